@@ -1,0 +1,98 @@
+// Loading and running compiled models. docs/api.md is the guide.
+#ifndef TENON_MODEL_H_
+#define TENON_MODEL_H_
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/time/time.h"
+#include "tenon/builtin_ops.h"
+#include "tenon/cancellation.h"
+#include "tenon/executor.h"
+#include "tenon/signature.h"
+#include "tenon/tensor.h"
+
+namespace tenon {
+
+class LoadedModel;
+
+struct LoadOptions {
+  // The most threads that work on one request, its caller included. With 1, a blocking call starts
+  // no thread. 0 means the executor's concurrency.
+  int threads = 0;
+
+  // Null means DefaultExecutor().
+  std::shared_ptr<Executor> executor;
+
+  // The most bytes for weights, variables and the tensors of all requests together. 0 means the
+  // machine's memory, or the cgroup's limit if that is lower.
+  size_t memory_limit = 0;
+};
+
+struct RunOptions {
+  // These are checked between ops, so one long kernel can overrun them.
+  absl::Time deadline = absl::InfiniteFuture();
+  std::optional<CancelHandle> cancel;
+
+  // RunAsync starts on the calling thread, which is fastest, unless this is set.
+  bool start_on_executor = false;
+};
+
+// A compiled program and its weights, ready to serve.
+//
+// Thread-safe. Copies are cheap and share everything, variables too. The model stays loaded until
+// the last copy is gone and the last RunAsync has finished.
+class Model {
+ public:
+  using Callback = absl::AnyInvocable<void(absl::StatusOr<std::vector<Tensor>>)>;
+
+  // Reads and verifies a .tnb and runs its initializers, starting no threads. The file is copied,
+  // so it may be overwritten afterwards. A damaged file is kDataLoss; missing ops are one
+  // kUnimplemented that lists them all.
+  static absl::StatusOr<Model> Load(const std::string& path, const LoadOptions& options = {},
+                                    const OpRegistry& ops = BuiltinOps());
+  static absl::StatusOr<Model> LoadFromMemory(std::string_view bytes,
+                                              const LoadOptions& options = {},
+                                              const OpRegistry& ops = BuiltinOps());
+
+  std::span<const Signature> signatures() const;
+
+  // With no name: "serving_default", else "main", else the only one. kNotFound lists the choices.
+  absl::StatusOr<const Signature*> FindSignature(std::string_view name = {}) const;
+
+  // Runs `signature` on `inputs`, given in its order and borrowed until the call returns. The
+  // outputs belong to the caller alone.
+  absl::StatusOr<std::vector<Tensor>> Run(const Signature& signature,
+                                          std::span<const Tensor> inputs,
+                                          const RunOptions& options = {}) const;
+
+  // The same, but it reuses the memory of the tensors in `outputs`, where they have the right size
+  // and no copies. `inputs` may be among them. After an error, `outputs` is empty.
+  absl::Status Run(const Signature& signature, std::span<const Tensor> inputs,
+                   std::vector<Tensor>& outputs, const RunOptions& options = {}) const;
+
+  // Calls `done` exactly once, maybe before returning and maybe on another thread, and only when
+  // nothing can touch the inputs any more. It should be brief, and must not throw.
+  void RunAsync(const Signature& signature, std::vector<Tensor> inputs, Callback done,
+                const RunOptions& options = {}) const;
+
+  // What counts against LoadOptions::memory_limit now.
+  size_t memory_in_use() const;
+
+ private:
+  friend class LoadedModel;
+
+  explicit Model(std::shared_ptr<const LoadedModel> loaded) : loaded_(std::move(loaded)) {}
+
+  std::shared_ptr<const LoadedModel> loaded_;
+};
+
+}  // namespace tenon
+
+#endif  // TENON_MODEL_H_

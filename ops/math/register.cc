@@ -1,0 +1,7 @@
+#include "ops/families.h"
+
+namespace tenon {
+
+void RegisterMathOps(OpRegistry&) {}
+
+}  // namespace tenon

@@ -1,0 +1,59 @@
+#include "runtime/allocator.h"
+
+#include <new>
+
+namespace tenon {
+namespace {
+
+// Plain allocation with slack is several times faster than glibc's aligned allocation.
+constexpr size_t kOverhead = sizeof(Buffer) + Buffer::kAlignment;
+
+}  // namespace
+
+absl::Status Allocator::Charge(size_t bytes) {
+  size_t held = held_.load(std::memory_order_relaxed);
+  do {
+    if (bytes > limit_ - (held - kOwnerShare)) return Buffer::Refusal(bytes, this);
+  } while (!held_.compare_exchange_weak(held, held + bytes, std::memory_order_relaxed));
+  return absl::OkStatus();
+}
+
+void Allocator::Refund(size_t bytes) {
+  if (held_.fetch_sub(bytes, std::memory_order_acq_rel) == bytes) delete this;
+}
+
+absl::Status Reservation::GrowTo(size_t bytes, Allocator* allocator) {
+  if (allocator == nullptr || bytes <= bytes_) return absl::OkStatus();
+  TENON_RETURN_IF_ERROR(allocator->Charge(bytes - bytes_));
+  allocator_ = allocator;
+  bytes_ = bytes;
+  return absl::OkStatus();
+}
+
+Ref<Buffer> Buffer::Allocate(size_t size, Allocator* allocator) {
+  if (size > PTRDIFF_MAX - kOverhead) return {};
+  if (allocator != nullptr && !allocator->Charge(size + kOverhead).ok()) return {};
+  void* block = ::operator new(size + kOverhead, std::nothrow);
+  if (block == nullptr) {
+    if (allocator != nullptr) allocator->Refund(size + kOverhead);
+    return {};
+  }
+  std::byte* data = static_cast<std::byte*>(block) + sizeof(Buffer);
+  data += -reinterpret_cast<uintptr_t>(data) % kAlignment;
+  return Ref<Buffer>::Adopt(new (block) Buffer(data, size, allocator));
+}
+
+absl::Status Buffer::Refusal(size_t size, const Allocator* allocator) {
+  if (allocator == nullptr) return ResourceExhausted("cannot allocate ", size, " bytes");
+  return ResourceExhausted("cannot allocate ", size, " bytes with ", allocator->bytes_in_use(),
+                           " in use; the memory limit is ", allocator->limit(),
+                           " bytes (LoadOptions::memory_limit, or --memory-limit)");
+}
+
+void Buffer::Destroy() {
+  if (allocator_ != nullptr) allocator_->Refund(size_ + kOverhead);
+  this->~Buffer();
+  ::operator delete(static_cast<void*>(this));
+}
+
+}  // namespace tenon

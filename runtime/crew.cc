@@ -1,0 +1,204 @@
+#include "runtime/crew.h"
+
+#include <algorithm>
+#include <bit>
+#include <chrono>
+#include <thread>
+
+#include "runtime/catch_exceptions.h"
+#include "runtime/flush_denormals.h"
+#include "runtime/op_environment.h"
+
+namespace tenon {
+namespace {
+
+// Long enough to bridge the serial ops between a model's parallel ones, and the gap between
+// back-to-back requests.
+constexpr int64_t kLingerNanos = 100'000;
+
+// The least work taken at once, against about 20 ns to take it.
+constexpr double kGrainNanos = 500;
+
+int64_t NowNanos() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
+
+void Pause() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#else
+  asm volatile("yield");
+#endif
+}
+
+// Paces a loop that polls for work, and tells it when to give up.
+class Patience {
+ public:
+  void Renew() { polls_ = 0; }
+
+  bool Wait() {
+    constexpr int kPollsPerLook = 256;  // A few microseconds.
+    Pause();
+    if (++polls_ % kPollsPerLook != 0) return true;
+    if (polls_ == kPollsPerLook) idle_since_ = NowNanos();
+    std::this_thread::yield();  // Whoever we wait for may be waiting for this core.
+    return NowNanos() - idle_since_ < kLingerNanos;
+  }
+
+ private:
+  uint64_t polls_ = 0;
+  int64_t idle_since_ = 0;
+};
+
+constexpr uint64_t Bit(int seat) { return uint64_t{1} << seat; }
+
+}  // namespace
+
+std::shared_ptr<Crew> Crew::Create(std::shared_ptr<Executor> executor, int threads) {
+  threads = std::min({threads, executor->Concurrency() + 1, kMaxThreads});
+  return threads > 1 ? std::make_shared<Crew>(std::move(executor), threads) : nullptr;
+}
+
+Crew::Crew(std::shared_ptr<Executor> executor, int threads)
+    : executor_(std::move(executor)), threads_(threads), loops_(threads / 2) {
+  for (Loop& loop : loops_) loop.shares = std::make_unique<Share[]>(threads);
+}
+
+void Crew::ParallelFor(Member owner, int64_t count, double nanos_each, Parallelism::Body body) {
+  const double nanos = static_cast<double>(count) * nanos_each;
+  const bool has_idle_core = owners_.fetch_add(1, std::memory_order_relaxed) + 1 < threads_;
+  Loop* loop = has_idle_core && IsWorthHelp(nanos) ? TakeLoop() : nullptr;
+  if (loop == nullptr) {
+    body(0, count, owner.seat);
+  } else {
+    const double most_shares = std::min<double>(threads_, 2 * nanos / Parallelism::kMinSharedNanos);
+    const int shares = static_cast<int>(std::clamp<int64_t>(most_shares, 1, count));
+    for (int i = 0; i < shares; ++i) {
+      loop->shares[i].next.store(count * i / shares, std::memory_order_relaxed);
+      loop->shares[i].end = count * (i + 1) / shares;
+    }
+    loop->num_shares = shares;
+    loop->grain = std::max<int64_t>(1, static_cast<int64_t>(kGrainNanos / nanos_each));
+    loop->body = &body;
+    loop->request.store(owner.request, std::memory_order_relaxed);
+    loop->gate.store(kOpen | Bit(owner.seat), std::memory_order_release);
+    Recruit(shares - 1);
+    Work(*loop, owner.seat);
+    loop->gate.fetch_and(~(kOpen | Bit(owner.seat)), std::memory_order_relaxed);
+    for (Patience patience; loop->gate.load(std::memory_order_acquire) != 0;) patience.Wait();
+    loop->taken.store(false, std::memory_order_release);
+  }
+  owners_.fetch_sub(1, std::memory_order_relaxed);
+}
+
+// Waking a helper pays only for a long loop, or for short ones in quick succession.
+bool Crew::IsWorthHelp(double nanos) {
+  if (seated_.load(std::memory_order_relaxed) != 0) return true;
+  const int64_t now = NowNanos();
+  const int64_t work = static_cast<int64_t>(nanos);
+  const bool follows_closely =
+      now - unhelped_until_.exchange(now + work, std::memory_order_relaxed) < kLingerNanos;
+  const int64_t total =
+      work + (follows_closely ? unhelped_nanos_.load(std::memory_order_relaxed) : 0);
+  const bool worth_it = total >= 2 * static_cast<int64_t>(OpEnvironment::kNanosPerReport);
+  unhelped_nanos_.store(worth_it ? 0 : total, std::memory_order_relaxed);
+  return worth_it;
+}
+
+Crew::Loop* Crew::TakeLoop() {
+  for (Loop& loop : loops_) {
+    if (!loop.taken.exchange(true, std::memory_order_acquire)) return &loop;
+  }
+  return nullptr;
+}
+
+void Crew::Offer(Errand errand) {
+  int waiting = 0;
+  {
+    const std::lock_guard lock(errands_mutex_);
+    if (std::ssize(errands_) >= threads_) return;
+    errands_.push_back(std::move(errand));
+    waiting = ++num_errands_;
+  }
+  Recruit(std::popcount(seated_.load()) + waiting);
+}
+
+// Fills the seats from 1 to `helpers`.
+void Crew::Recruit(int helpers) {
+  for (int seat = 1; seat <= std::min(helpers, threads_ - 1); ++seat) {
+    if ((seated_.load() & Bit(seat)) != 0 || (seated_.fetch_or(Bit(seat)) & Bit(seat)) != 0) {
+      continue;
+    }
+    const absl::Status posted = CatchExceptions([&] {
+      executor_->Post([crew = shared_from_this(), seat] { crew->Help(seat); });
+      return absl::OkStatus();
+    });
+    if (!posted.ok()) seated_.fetch_and(~Bit(seat));
+  }
+}
+
+void Crew::Help(int seat) {
+  Patience patience;
+  do {
+    for (Loop& loop : loops_) {
+      if (Join(loop, seat)) patience.Renew();
+    }
+    if (RunErrand(seat)) patience.Renew();
+  } while (patience.Wait());
+  seated_.fetch_and(~Bit(seat));
+  // An errand that came just now saw this seat taken.
+  if (num_errands_.load() > 0) Recruit(seat);
+}
+
+void Crew::Assist(const void* request, absl::FunctionRef<bool()> stop) {
+  for (Patience patience; !stop() && patience.Wait();) {
+    for (Loop& loop : loops_) {
+      if (loop.request.load(std::memory_order_relaxed) == request && Join(loop, 0)) {
+        patience.Renew();
+      }
+    }
+  }
+}
+
+bool Crew::RunErrand(int seat) {
+  if (num_errands_.load(std::memory_order_relaxed) == 0) return false;
+  std::unique_lock lock(errands_mutex_);
+  if (errands_.empty()) return false;
+  Errand errand = std::move(errands_.front());
+  errands_.pop_front();
+  --num_errands_;
+  lock.unlock();
+  errand(seat);
+  return true;
+}
+
+// True if the loop had work left. Whoever finds it spent closes it, so nobody comes back.
+bool Crew::Join(Loop& loop, int seat) {
+  uint64_t gate = loop.gate.load(std::memory_order_relaxed);
+  if ((gate & kOpen) == 0 || (gate & Bit(seat)) != 0 ||
+      !loop.gate.compare_exchange_strong(gate, gate | Bit(seat), std::memory_order_acquire)) {
+    return false;
+  }
+  const FlushDenormals flush_denormals;
+  const bool worked = Work(loop, seat);
+  loop.gate.fetch_and(~(kOpen | Bit(seat)), std::memory_order_release);
+  return worked;
+}
+
+bool Crew::Work(Loop& loop, int seat) {
+  bool worked = false;
+  for (int i = 0; i < loop.num_shares; ++i) {
+    Share& share = loop.shares[(seat + i) % loop.num_shares];
+    int64_t begin = share.next.load(std::memory_order_relaxed);
+    while (begin < share.end) {
+      // Pieces shrink toward the end, where they decide how long the others wait.
+      const int64_t end =
+          std::min(share.end, begin + std::max(loop.grain, (share.end - begin) / 3));
+      if (!share.next.compare_exchange_weak(begin, end, std::memory_order_relaxed)) continue;
+      (*loop.body)(begin, end, seat);
+      begin = end;
+      worked = true;
+    }
+  }
+  return worked;
+}
+
+}  // namespace tenon

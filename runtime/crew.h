@@ -1,0 +1,96 @@
+// The threads that help a model's requests.
+#ifndef TENON_RUNTIME_CREW_H_
+#define TENON_RUNTIME_CREW_H_
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/functional/function_ref.h"
+#include "tenon/executor.h"
+#include "tenon/op_context.h"
+
+namespace tenon {
+
+// Up to `threads - 1` helpers, each a task on the executor that holds a numbered seat. A helper
+// lingers after its work, so the next kernel reaches it in a fraction of a microsecond.
+//
+// Help is only ever offered: whoever has work does all of it that nobody takes. So a busy or slow
+// executor costs speed but never progress. Thread-safe.
+class Crew : public std::enable_shared_from_this<Crew> {
+ public:
+  static constexpr int kMaxThreads = 63;
+
+  // A thread at work. Threads that are not helpers have seat 0.
+  struct Member {
+    int seat = 0;
+    const void* request = nullptr;
+  };
+
+  using Errand = absl::AnyInvocable<void(int seat)>;
+
+  // Null for one thread, which needs no crew.
+  static std::shared_ptr<Crew> Create(std::shared_ptr<Executor> executor, int threads);
+  Crew(std::shared_ptr<Executor> executor, int threads);
+
+  int threads() const { return threads_; }
+
+  // See Parallelism::ParallelFor.
+  void ParallelFor(Member owner, int64_t count, double nanos_each, Parallelism::Body body);
+
+  // Has a helper run `errand`, unless too many are waiting already.
+  void Offer(Errand errand);
+
+  // Lends a blocked caller to the loops of its own request, until `stop` holds or they have let it
+  // idle for a while.
+  void Assist(const void* request, absl::FunctionRef<bool()> stop);
+
+ private:
+  // One seat's share of a loop. It works there first, then on the others' shares.
+  struct alignas(64) Share {
+    std::atomic<int64_t> next;
+    int64_t end;
+  };
+
+  struct Loop {
+    alignas(64) std::atomic<bool> taken = false;
+    alignas(64) std::atomic<uint64_t> gate = 0;  // kOpen, and a bit for each seat inside.
+    std::atomic<const void*> request = nullptr;
+    const Parallelism::Body* body = nullptr;
+    int64_t grain = 1;
+    int num_shares = 0;
+    std::unique_ptr<Share[]> shares;
+  };
+
+  static constexpr uint64_t kOpen = uint64_t{1} << 63;
+
+  bool IsWorthHelp(double nanos);
+  Loop* TakeLoop();
+  void Recruit(int helpers);
+  void Help(int seat);
+  bool RunErrand(int seat);
+  static bool Join(Loop& loop, int seat);
+  static bool Work(Loop& loop, int seat);
+
+  const std::shared_ptr<Executor> executor_;
+  const int threads_;
+  std::vector<Loop> loops_;
+
+  alignas(64) std::atomic<uint64_t> seated_ = 0;
+  std::atomic<int> num_errands_ = 0;
+
+  alignas(64) std::atomic<int> owners_ = 0;  // Threads inside ParallelFor.
+  std::atomic<int64_t> unhelped_nanos_ = 0;
+  std::atomic<int64_t> unhelped_until_ = 0;
+
+  std::mutex errands_mutex_;
+  std::deque<Errand> errands_;
+};
+
+}  // namespace tenon
+
+#endif  // TENON_RUNTIME_CREW_H_

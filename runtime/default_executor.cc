@@ -1,0 +1,125 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "oneapi/tbb/global_control.h"
+#include "oneapi/tbb/task_arena.h"
+#include "runtime/machine.h"
+#include "tenon/executor.h"
+
+namespace tenon {
+namespace {
+
+// Tasks wait in one queue, first come first served, and up to `threads` threads empty it. oneTBB
+// lends all of those but one: it keeps a core for the thread that called it, and prints a warning
+// if asked for more. Posted work alone has to reach every core, so the rest are our own.
+class Pool {
+ public:
+  Pool(int threads, bool use_tbb) : threads_(threads), use_tbb_(use_tbb) {}
+
+  pid_t process() const { return process_; }
+
+  void Post(Executor::Task task) {
+    std::unique_lock lock(mutex_);
+    if (!tbb_workers_) StartTbb();
+    tasks_.push_back(std::move(task));
+    if (tbb_busy_ < *tbb_workers_) {
+      ++tbb_busy_;
+      lock.unlock();
+      arena_.enqueue([this] { DrainOnTbb(); });
+    } else if (own_idle_ == 0 && own_started_ < threads_ - *tbb_workers_) {
+      std::thread([this] { DrainForever(); }).detach();
+      ++own_started_;
+    } else {
+      lock.unlock();
+      has_tasks_.notify_one();
+    }
+  }
+
+ private:
+  void StartTbb() {
+    tbb_workers_ = 0;
+    if (!use_tbb_) return;
+    const size_t allowed =
+        tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+    tbb_workers_ = std::min(threads_, static_cast<int>(allowed)) - 1;
+    if (*tbb_workers_ > 0) arena_.initialize(*tbb_workers_, /*reserved_for_masters=*/0);
+  }
+
+  void Drain(std::unique_lock<std::mutex>& lock) {
+    while (!tasks_.empty()) {
+      Executor::Task task = std::move(tasks_.front());
+      tasks_.pop_front();
+      lock.unlock();
+      task();
+      task = nullptr;  // What it holds may post as it is destroyed.
+      lock.lock();
+    }
+  }
+
+  void DrainOnTbb() {
+    std::unique_lock lock(mutex_);
+    Drain(lock);
+    --tbb_busy_;
+  }
+
+  [[noreturn]] void DrainForever() {
+    std::unique_lock lock(mutex_);
+    while (true) {
+      Drain(lock);
+      ++own_idle_;
+      has_tasks_.wait(lock);
+      --own_idle_;
+    }
+  }
+
+  const int threads_;
+  const bool use_tbb_;
+  const pid_t process_ = getpid();
+  tbb::task_arena arena_;
+
+  std::mutex mutex_;
+  std::condition_variable has_tasks_;
+  std::deque<Executor::Task> tasks_;
+  std::optional<int> tbb_workers_;
+  int tbb_busy_ = 0;
+  int own_started_ = 0;
+  int own_idle_ = 0;
+};
+
+class ProcessExecutor final : public Executor {
+ public:
+  void Post(Task task) override { CurrentPool().Post(std::move(task)); }
+  int Concurrency() const override { return threads_; }
+
+ private:
+  // A forked child has none of the parent's threads, and oneTBB cannot start again there.
+  Pool& CurrentPool() {
+    Pool* pool = pool_.load();
+    while (pool == nullptr || pool->process() != getpid()) {
+      auto fresh = std::make_unique<Pool>(threads_, /*use_tbb=*/pool == nullptr);
+      if (pool_.compare_exchange_strong(pool, fresh.get())) return *fresh.release();
+    }
+    return *pool;
+  }
+
+  const int threads_ = AvailableCores();
+  std::atomic<Pool*> pool_ = nullptr;
+};
+
+}  // namespace
+
+std::shared_ptr<Executor> DefaultExecutor() {
+  // Never destroyed, since its threads may outlive main.
+  static const auto* const executor =
+      new std::shared_ptr<Executor>(std::make_shared<ProcessExecutor>());
+  return *executor;
+}
+
+}  // namespace tenon

@@ -1,0 +1,28 @@
+// How much of the machine this process may use.
+#ifndef TENON_RUNTIME_MACHINE_H_
+#define TENON_RUNTIME_MACHINE_H_
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+
+namespace tenon {
+
+struct CgroupLimits {
+  std::optional<double> cores;
+  std::optional<double> bytes;
+};
+
+// The tightest limits on this process's cgroups and their ancestors, in version 1 or 2.
+// `root` is the file system's.
+CgroupLimits ReadCgroupLimits(const std::filesystem::path& root = "/");
+
+// The cores in the affinity mask, within the cgroup's quota.
+int AvailableCores();
+
+// The physical memory, within the cgroup's limit.
+size_t AvailableMemory();
+
+}  // namespace tenon
+
+#endif  // TENON_RUNTIME_MACHINE_H_

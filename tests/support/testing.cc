@@ -1,0 +1,120 @@
+#include "tests/support/testing.h"
+
+#include <cmath>
+
+#include "ops/visit_type.h"
+#include "runtime/evaluate.h"
+#include "tenon/builtin_ops.h"
+
+namespace tenon {
+namespace {
+
+template <typename T>
+bool IsNear(T got, T want, double tolerance) {
+  if constexpr (kComplexTypes.contains(kDTypeOf<T>)) {
+    return IsNear(got.real(), want.real(), tolerance) && IsNear(got.imag(), want.imag(), tolerance);
+  } else if constexpr (kFloatTypes.contains(kDTypeOf<T>)) {
+    const auto a = static_cast<double>(got);
+    const auto b = static_cast<double>(want);
+    if (!std::isfinite(b)) return a == b || (std::isnan(a) && std::isnan(b));
+    return std::abs(a - b) <= tolerance * (1 + std::abs(b));
+  } else {
+    return got == want;
+  }
+}
+
+// Hides every size, then only the first, and gives each hidden size a name.
+void CheckShapeRule(const BoundOp& op, const std::vector<Tensor>& inputs,
+                    const std::vector<Tensor>& outputs) {
+  for (const int hidden_axes : {Shape::kMaxRank, 1}) {
+    std::vector<int64_t> named_sizes;
+    std::vector<StaticOperand> operands;
+    for (const Tensor& input : inputs) {
+      StaticOperand& operand = operands.emplace_back(StaticOperand{input.shape()});
+      if (op.reads_value(static_cast<int>(operands.size()) - 1)) {
+        operand.value = input;
+        continue;
+      }
+      for (int axis = 0; axis < std::min(hidden_axes, input.rank()); ++axis) {
+        (*operand.shape)[axis] = kFirstSymbol - std::ssize(named_sizes);
+        named_sizes.push_back(input.shape()[axis]);
+      }
+    }
+    const absl::StatusOr<Inference> inference = InferShapes(op, operands);
+    ASSERT_OK(inference) << "the shape rule of " << op.def().name() << " refuses unknown sizes";
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (!inference->shapes[i]) continue;
+      Shape shape = *inference->shapes[i];
+      for (int axis = 0; axis < shape.rank(); ++axis) {
+        if (shape[axis] <= kFirstSymbol) shape[axis] = named_sizes.at(kFirstSymbol - shape[axis]);
+      }
+      EXPECT_TRUE(MayBeEqual(shape, outputs[i].shape()))
+          << "the shape rule of " << op.def().name() << " gives " << shape << " for " << outputs[i];
+    }
+  }
+}
+
+}  // namespace
+
+::testing::AssertionResult FailsWith(const absl::Status& status, absl::StatusCode code,
+                                     std::string_view text) {
+  if (status.code() == code && std::string(status.message()).find(text) != std::string::npos) {
+    return ::testing::AssertionSuccess();
+  }
+  return ::testing::AssertionFailure() << "got " << status;
+}
+
+Tensor RandomTensor(Shape shape, std::mt19937& random) {
+  Tensor tensor = Tensor::Allocate(DType::kFloat32, std::move(shape)).value();
+  std::normal_distribution<float> normal;
+  for (float& value : tensor.mutable_values<float>()) value = normal(random);
+  return tensor;
+}
+
+::testing::AssertionResult Near(const Tensor& got, const Tensor& want, double tolerance) {
+  if (got.dtype() != want.dtype() || got.shape() != want.shape()) {
+    return ::testing::AssertionFailure() << "got " << got << ", want " << want;
+  }
+  const absl::Status status = VisitType<kDataTypes>(got.dtype(), [&]<typename T>() {
+    for (int64_t i = 0; i < got.num_elements(); ++i) {
+      if (!IsNear(got.data<T>()[i], want.data<T>()[i], tolerance)) {
+        return Internal("element ", i, " of ", got, " is ",
+                        ::testing::PrintToString(got.data<T>()[i]), ", want ",
+                        ::testing::PrintToString(want.data<T>()[i]));
+      }
+    }
+    return absl::OkStatus();
+  });
+  if (status.ok()) return ::testing::AssertionSuccess();
+  return ::testing::AssertionFailure() << status.message();
+}
+
+absl::StatusOr<std::vector<Tensor>> RunOp(std::string_view name, const std::vector<Tensor>& inputs,
+                                          const OpTestOptions& options) {
+  const std::shared_ptr<const OpDef> def = BuiltinOps().Find(name);
+  if (def == nullptr) return Unimplemented("no op ", name);
+  std::vector<DType> input_types;
+  input_types.reserve(inputs.size());
+  for (const Tensor& input : inputs) input_types.push_back(input.dtype());
+  std::vector<DType> output_types = options.output_types;
+  if (output_types.empty() && !def->signature().ends_with("->")) {
+    output_types.push_back(input_types.at(0));
+  }
+  ResourceTable resources;
+  TENON_ASSIGN_OR_RETURN(const std::unique_ptr<BoundOp> op,
+                         def->Bind(options.attributes, input_types, output_types, resources));
+  const std::shared_ptr<Crew> crew = Crew::Create(DefaultExecutor(), options.threads);
+  OpEnvironment environment(nullptr, resources, crew.get());
+  TENON_ASSIGN_OR_RETURN(std::vector<Tensor> outputs, Evaluate(*op, inputs, environment));
+  CheckShapeRule(*op, inputs, outputs);
+  return outputs;
+}
+
+Tensor Apply(std::string_view name, const std::vector<Tensor>& inputs,
+             const OpTestOptions& options) {
+  const absl::StatusOr<std::vector<Tensor>> outputs = RunOp(name, inputs, options);
+  EXPECT_OK(outputs) << name;
+  return outputs.ok() ? outputs->at(0) : Tensor();
+}
+
+}  // namespace tenon
