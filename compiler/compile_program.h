@@ -1,0 +1,16 @@
+// Compiling to a Program in memory, for callers inside the project.
+#ifndef TENON_COMPILER_COMPILE_PROGRAM_H_
+#define TENON_COMPILER_COMPILE_PROGRAM_H_
+
+#include "runtime/program.h"
+#include "tenon/compiler.h"
+
+namespace tenon {
+
+// What Compile would serialize.
+absl::StatusOr<Program> CompileProgram(const ModelSource& source,
+                                       const CompileOptions& options = {});
+
+}  // namespace tenon
+
+#endif  // TENON_COMPILER_COMPILE_PROGRAM_H_
