@@ -16,3 +16,4 @@ function(tenon_test name folder)
 endfunction()
 
 tenon_test(runtime runtime)
+tenon_test(matmul matmul)

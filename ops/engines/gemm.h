@@ -94,11 +94,11 @@ class Gemm {
 
  private:
   void RunSomeTasks(const GemmOperands& operands, int64_t begin, int64_t end) const;
+  int64_t RowOfBlock(int64_t block) const;
 
   GemmSpec spec_;
   void (*multiply_)(const GemmSpec&, const GemmOperands&, const GemmBlock&);
   // A task is one panel of one block of rows.
-  int64_t block_rows_;
   int64_t row_blocks_;
   int64_t panels_;
   int64_t num_tasks_;

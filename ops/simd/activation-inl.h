@@ -1,0 +1,74 @@
+// The activations of fused ops, on Highway vectors.
+#if defined(TENON_OPS_SIMD_ACTIVATION_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef TENON_OPS_SIMD_ACTIVATION_INL_H_
+#undef TENON_OPS_SIMD_ACTIVATION_INL_H_
+#else
+#define TENON_OPS_SIMD_ACTIVATION_INL_H_
+#endif
+
+#include <cstdint>
+
+#include "hwy/highway.h"
+#include "ops/engines/activation.h"
+#include "ops/simd/math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tenon::simd::HWY_NAMESPACE {
+
+template <Activation kActivation, class D>
+HWY_INLINE hn::Vec<D> Activate(D d, hn::Vec<D> x) {
+  if constexpr (kActivation == Activation::kRelu) return Relu(d, x);
+  if constexpr (kActivation == Activation::kRelu6) return Relu6(d, x);
+  if constexpr (kActivation == Activation::kSigmoid) return Sigmoid(d, x);
+  if constexpr (kActivation == Activation::kTanh) return Tanh(d, x);
+  if constexpr (kActivation == Activation::kGeluTanh) {
+    // (1 + tanh(u)) / 2 is 1 / (1 + exp(-2u)), which is cheaper.
+    constexpr float kScale = -2 * 0.797884561f;
+    const auto exponent = hn::Mul(x, Polynomial(d, hn::Mul(x, x), kScale * 0.044715f, kScale));
+    return hn::Div(x, hn::Add(hn::Set(d, 1), Exp(d, exponent)));
+  }
+  return x;
+}
+
+template <Activation kActivation>
+void ActivateRows(float* values, int64_t rows, int64_t columns, int64_t stride) {
+  const hn::ScalableTag<float> d;
+  const int64_t lanes = hn::Lanes(d);
+  for (; rows > 0; --rows, values += stride) {
+    int64_t i = 0;
+    for (; i + lanes <= columns; i += lanes) {
+      hn::StoreU(Activate<kActivation>(d, hn::LoadU(d, values + i)), d, values + i);
+    }
+    if (const int64_t rest = columns - i; rest > 0) {
+      StoreFirst(Activate<kActivation>(d, LoadFirst(d, values + i, rest)), d, values + i, rest);
+    }
+  }
+}
+
+// Applies `activation` in place to rows that lie `stride` floats apart.
+inline void ActivateRows(Activation activation, float* values, int64_t rows, int64_t columns,
+                         int64_t stride) {
+  if (stride == columns) {
+    columns *= rows;
+    rows = 1;
+  }
+  switch (activation) {
+    case Activation::kNone:
+      return;
+    case Activation::kRelu:
+      return ActivateRows<Activation::kRelu>(values, rows, columns, stride);
+    case Activation::kRelu6:
+      return ActivateRows<Activation::kRelu6>(values, rows, columns, stride);
+    case Activation::kSigmoid:
+      return ActivateRows<Activation::kSigmoid>(values, rows, columns, stride);
+    case Activation::kTanh:
+      return ActivateRows<Activation::kTanh>(values, rows, columns, stride);
+    case Activation::kGeluTanh:
+      return ActivateRows<Activation::kGeluTanh>(values, rows, columns, stride);
+  }
+}
+
+}  // namespace tenon::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // TENON_OPS_SIMD_ACTIVATION_INL_H_
