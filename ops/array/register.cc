@@ -1,7 +1,16 @@
+#include "ops/array/array_ops.h"
 #include "ops/families.h"
 
 namespace tenon {
 
-void RegisterArrayOps(OpRegistry&) {}
+void RegisterArrayOps(OpRegistry& ops) {
+  RegisterFillOps(ops);
+  RegisterGatherOps(ops);
+  RegisterIdentityOps(ops);
+  RegisterJoinOps(ops);
+  RegisterLayoutOps(ops);
+  RegisterShapeOps(ops);
+  RegisterSliceOps(ops);
+}
 
 }  // namespace tenon

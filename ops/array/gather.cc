@@ -1,0 +1,113 @@
+// Ops that pick slices of a table by index.
+#include "ops/engines/gather.h"
+
+#include "ops/array/array_ops.h"
+#include "ops/axis.h"
+#include "ops/sizes.h"
+
+namespace tenon {
+namespace {
+
+absl::Status RunGather(PrepareContext& c, RowFinder finder, Gather gather) {
+  c.SetScratch(finder.scratch_bytes());
+  return c.Run([finder = std::move(finder), gather](const RunContext& io) {
+    auto rows = finder.Find(io.in(1), io.scratch<int64_t>());
+    if (rows.ok()) gather.Run(io, io.in(0), *rows, io.out(0));
+    return std::move(rows).status();
+  });
+}
+
+// The bytes in a slice of the table that spans its axes from `first` on.
+int64_t SliceBytes(const PrepareContext& c, int first) {
+  return c.shape(0).Product(first, c.shape(0).rank()) * SizeOf(c.input_type(0));
+}
+
+absl::Status GatherV1(PrepareContext& c) { return PrepareGather(c, 0, 0); }
+
+struct GatherV2 {
+  int64_t batch_dims = 0;
+
+  absl::Status Prepare(PrepareContext& c) const {
+    TENON_RETURN_IF_ERROR(CheckRank("axis", c.shape(2), 0));
+    TENON_ASSIGN_OR_RETURN(const int64_t axis, c.ReadInt(2));
+    return PrepareGather(c, axis, batch_dims);
+  }
+};
+
+struct GatherNd {
+  BadIndices policy = BadIndices::kRefuse;
+
+  absl::Status Prepare(PrepareContext& c) const { return PrepareGatherNd(c, policy); }
+};
+
+}  // namespace
+
+absl::Status PrepareGather(PrepareContext& c, int64_t axis, int64_t batch_dims) {
+  const Shape& table = c.shape(0);
+  const Shape& indices = c.shape(1);
+  TENON_RETURN_IF_ERROR(CheckHasAxes("params", table));
+  TENON_ASSIGN_OR_RETURN(const int indexed, NormalizeAxis(axis, table.rank()));
+  const int64_t shared = batch_dims < 0 ? batch_dims + indices.rank() : batch_dims;
+  if (shared < 0 || shared > indices.rank() || shared > indexed) {
+    return InvalidArgument("batch_dims ", batch_dims, " does not fit indices ", indices,
+                           " and axis ", indexed);
+  }
+  Shape output = table.Slice(0, indexed);
+  for (int i = 0; i < indices.rank(); ++i) {
+    if (i >= shared) {
+      output.Append(indices[i]);
+    } else if (MayBeEqual(table[i], indices[i])) {
+      output[i] = MergeSizes(table[i], indices[i]);
+    } else {
+      return InvalidArgument("params ", table, " and indices ", indices, " differ on batch axis ",
+                             i);
+    }
+  }
+  for (int i = indexed + 1; i < table.rank(); ++i) output.Append(table[i]);
+  c.SetOutput(0, std::move(output));
+  if (!c.NeedsKernel()) return absl::OkStatus();
+  return RunGather(c, RowFinder(c.input_type(1), indices.num_elements(), {table[indexed]}),
+                   {.batches = table.Product(0, shared),
+                    .tables = table.Product(shared, indexed),
+                    .table_rows = table[indexed],
+                    .row_bytes = SliceBytes(c, indexed + 1)});
+}
+
+absl::Status PrepareGatherNd(PrepareContext& c, BadIndices policy) {
+  const Shape& table = c.shape(0);
+  const Shape& indices = c.shape(1);
+  TENON_RETURN_IF_ERROR(CheckHasAxes("params", table));
+  TENON_RETURN_IF_ERROR(CheckHasAxes("indices", indices));
+  if (!IsKnown(indices.back())) return absl::OkStatus();  // Nor is the result's rank.
+  if (indices.back() > table.rank()) {
+    return InvalidArgument("indices ", indices, " have more coordinates than params ", table);
+  }
+  const int depth = static_cast<int>(indices.back());
+  Shape output = indices.Slice(0, indices.rank() - 1);
+  const int64_t count = output.num_elements();
+  if (count > 0 && table.num_elements() == 0) {
+    return InvalidArgument("cannot pick from the empty params ", table);
+  }
+  output.Append(table.Slice(depth));
+  c.SetOutput(0, std::move(output));
+  if (!c.NeedsKernel()) return absl::OkStatus();
+  return RunGather(c, RowFinder(c.input_type(1), count, table.Slice(0, depth), policy),
+                   {.table_rows = table.Product(0, depth), .row_bytes = SliceBytes(c, depth)});
+}
+
+void RegisterGatherOps(OpRegistry& ops) {
+  ops.Add("Gather", "T, index -> T", GatherV1).MovesElements();
+  ops.Add("GatherV2", "T, Tindices, const index -> T", GatherV2{})
+      .Where("Tindices", kGatherIndexTypes)
+      .Attr("batch_dims", &GatherV2::batch_dims)
+      .MovesElements();
+  ops.Add("GatherNd", "T, Tindices -> T", GatherNd{})
+      .Where("Tindices", kGatherIndexTypes)
+      .Attr("bad_indices_policy", &GatherNd::policy,
+            {{"DEFAULT", BadIndices::kRefuse},
+             {"ERROR", BadIndices::kRefuse},
+             {"IGNORE", BadIndices::kIgnore},
+             {"", BadIndices::kRefuse}});
+}
+
+}  // namespace tenon
