@@ -30,21 +30,25 @@ double EstimatePanelNanos(int64_t rows, int64_t k, int64_t columns) {
 
 }  // namespace
 
+void CopyMatrix(const float* source, int64_t rows, int64_t columns, int64_t row_stride,
+                int64_t column_stride, float* to) {
+  if (column_stride == 1) {
+    for (int64_t i = 0; i < rows; ++i)
+      std::copy_n(source + i * row_stride, columns, to + i * columns);
+  } else if (row_stride == 1) {
+    simd::TransposeFloats(source, column_stride, columns, rows, to, columns);
+  } else {
+    for (int64_t i = 0; i < rows; ++i) {
+      for (int64_t j = 0; j < columns; ++j) *to++ = source[i * row_stride + j * column_stride];
+    }
+  }
+}
+
 void PackPanels(const float* source, int64_t k, int64_t n, int64_t row_stride,
                 int64_t column_stride, float* packed) {
   for (int64_t column = 0; column < n; column += kPanelColumns) {
-    const int64_t width = std::min(kPanelColumns, n - column);
-    const float* from = source + column * column_stride;
-    float* panel = packed + column * k;
-    if (column_stride == 1) {
-      for (int64_t i = 0; i < k; ++i) std::copy_n(from + i * row_stride, width, panel + i * width);
-    } else if (row_stride == 1) {
-      simd::TransposeFloats(from, column_stride, width, k, panel, width);
-    } else {
-      for (int64_t i = 0; i < k; ++i) {
-        for (int64_t j = 0; j < width; ++j) *panel++ = from[i * row_stride + j * column_stride];
-      }
-    }
+    CopyMatrix(source + column * column_stride, k, std::min(kPanelColumns, n - column), row_stride,
+               column_stride, packed + column * k);
   }
 }
 

@@ -23,6 +23,10 @@ inline constexpr int64_t kPanelColumns = 64;
 void PackPanels(const float* source, int64_t k, int64_t n, int64_t row_stride,
                 int64_t column_stride, float* packed);
 
+// The same for a plain row-major copy.
+void CopyMatrix(const float* source, int64_t rows, int64_t columns, int64_t row_stride,
+                int64_t column_stride, float* to);
+
 // A is [m, k], B is [k, n] and C is [m, n]. Strides count floats from one row to the next.
 struct GemmSpec {
   static constexpr int64_t kPacked = -1;

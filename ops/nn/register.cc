@@ -1,7 +1,11 @@
 #include "ops/families.h"
+#include "ops/nn/nn_ops.h"
 
 namespace tenon {
 
-void RegisterNnOps(OpRegistry&) {}
+void RegisterNnOps(OpRegistry& ops) {
+  RegisterMatMulOps(ops);
+  RegisterPackedMatMulOp(ops);
+}
 
 }  // namespace tenon
