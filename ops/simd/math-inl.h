@@ -193,6 +193,20 @@ HWY_INLINE hn::Vec<D> Erf(D d, hn::Vec<D> x) {
   return Saturating(d, x, p, q, 3.92f);
 }
 
+// Keeps its relative accuracy in the tail, where 1 - Erf(x) has none.
+template <class D>
+HWY_INLINE hn::Vec<D> Erfc(D d, hn::Vec<D> x) {
+  const auto size = AtMost(hn::Abs(x), hn::Set(d, 9.4f));
+  const auto p = Polynomial(d, size, 0.0321571888f, 0.226163827f, 0.725183189f, 1.2322649f, 1.0f);
+  const auto q =
+      Polynomial(d, size, 0.0569963222f, 0.400894493f, 1.31338411f, 2.38887708f, 2.36064457f, 1.0f);
+  const auto square = hn::Mul(size, size);
+  const auto rough = hn::Mul(Exp(d, hn::Neg(square)), hn::Div(p, q));
+  // The exponential magnifies the square's rounding error, which a fused multiply-add recovers.
+  const auto tail = hn::NegMulAdd(hn::MulSub(size, size, square), rough, rough);
+  return hn::IfThenElse(hn::Lt(x, hn::Zero(d)), hn::Sub(hn::Set(d, 2), tail), tail);
+}
+
 }  // namespace tenon::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -1,0 +1,90 @@
+// Quotients and remainders.
+#include <cmath>
+
+#include "ops/engines/elementwise.h"
+#include "ops/math/register.h"
+
+namespace tenon {
+namespace {
+
+using enum FloatFunction;
+
+template <std::integral T>
+struct Division {
+  // Rounds towards zero. The lowest integer over -1 wraps around, where the CPU would trap.
+  Division(T a, T b) : divisor(b) {
+    if (b == 0) {
+      fault = "an integer is divided by zero";
+    } else if (std::is_signed_v<T> && b == static_cast<T>(-1)) {
+      quotient = static_cast<T>(-Wrapping(a));
+    } else {
+      quotient = a / b;
+      remainder = a % b;
+    }
+  }
+
+  Division& RoundDown() {
+    if constexpr (std::is_signed_v<T>) {
+      if (remainder != 0 && (remainder < 0) != (divisor < 0)) {
+        --quotient;
+        remainder += divisor;
+      }
+    }
+    return *this;
+  }
+
+  Checked<T> Quotient() const { return {quotient, fault}; }
+  Checked<T> Remainder() const { return {remainder, fault}; }
+
+  T divisor;
+  T quotient = 0;
+  T remainder = 0;
+  const char* fault = nullptr;
+};
+
+struct Div {
+  template <std::integral T>
+  Checked<T> operator()(T a, T b) const {
+    return Division(a, b).Quotient();
+  }
+  template <typename T>
+  T operator()(T a, T b) const {
+    return a / b;
+  }
+};
+
+struct FloorDiv {
+  template <std::integral T>
+  Checked<T> operator()(T a, T b) const {
+    return Division(a, b).RoundDown().Quotient();
+  }
+  template <typename T>
+  T operator()(T a, T b) const {
+    return std::floor(a / b);
+  }
+};
+
+struct FloorMod {
+  template <std::integral T>
+  Checked<T> operator()(T a, T b) const {
+    return Division(a, b).RoundDown().Remainder();
+  }
+  template <typename T>
+  T operator()(T a, T b) const {
+    const T remainder = std::fmod(a, b);
+    return remainder != 0 && (remainder < 0) != (b < 0) ? remainder + b : remainder;
+  }
+};
+
+}  // namespace
+
+void RegisterDivision(OpRegistry& ops) {
+  AddBinary<kNumberTypes, kDiv>(ops, "Div", Div{});
+  AddBinary<kFloatTypes | kComplexTypes, kDiv>(ops, "RealDiv", Div{});
+  AddBinary<kFloatTypes | kComplexTypes, kDivNoNan>(
+      ops, "DivNoNan", []<typename T>(T a, T b) { return b == T{0} ? T{0} : a / b; });
+  AddBinary<kRealTypes>(ops, "FloorDiv", FloorDiv{});
+  AddBinary<kRealTypes>(ops, "FloorMod", FloorMod{});
+}
+
+}  // namespace tenon

@@ -1,0 +1,132 @@
+// Sums, products and extremes along axes.
+#include <bit>
+#include <limits>
+
+#include "ops/engines/reduce.h"
+#include "ops/math/register.h"
+
+namespace tenon {
+namespace {
+
+template <typename T>
+struct Sum {
+  void Add(ComputeType<T> x) { total += static_cast<Accumulator<T>>(x); }
+  auto Result(int64_t /*count*/) const { return total; }
+  Accumulator<T> total = 0;
+};
+
+template <typename T>
+struct Mean : Sum<T> {
+  auto Result(int64_t count) const {
+    if constexpr (std::integral<T>) {
+      using Wide = std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>;
+      return count == 0 ? 0 : static_cast<Wide>(this->total) / static_cast<Wide>(count);
+    } else {
+      return this->total / static_cast<double>(count);
+    }
+  }
+};
+
+template <typename T>
+struct Prod {
+  void Add(ComputeType<T> x) { total *= static_cast<Accumulator<T>>(x); }
+  auto Result(int64_t /*count*/) const { return total; }
+  Accumulator<T> total = 1;
+};
+
+// What every number is at least as large as, or as small as.
+template <typename T, bool kLargest>
+constexpr T Worst() {
+  using Limits = std::numeric_limits<T>;
+  if constexpr (Limits::has_infinity) return kLargest ? -Limits::infinity() : Limits::infinity();
+  return kLargest ? Limits::lowest() : Limits::max();
+}
+
+template <typename T, bool kLargest>
+struct Extreme {
+  void Add(ComputeType<T> x) { best = kLargest ? MaximumOf(best, x) : MinimumOf(best, x); }
+  auto Result(int64_t /*count*/) const { return best; }
+  ComputeType<T> best = Worst<ComputeType<T>, kLargest>();
+};
+template <typename T>
+using Max = Extreme<T, true>;
+template <typename T>
+using Min = Extreme<T, false>;
+
+// The first of equal extremes wins, and NaNs are passed over.
+template <typename T, bool kLargest>
+struct PlaceOfExtreme {
+  void Add(ComputeType<T> x) {
+    if (kLargest ? x > best : x < best) {
+      best = x;
+      place = seen;
+    }
+    ++seen;
+  }
+  int64_t Result(int64_t /*count*/) const { return place; }
+
+  ComputeType<T> best = Worst<ComputeType<T>, kLargest>();
+  int64_t place = 0;
+  int64_t seen = 0;
+};
+
+constexpr TypeSet kOrderedTypes = kRealTypes | TypeSet{DType::kBool};
+constexpr TypeSet kPlaceTypes = kIndexTypes | TypeSet{DType::kInt16, DType::kUint16};
+
+template <typename Place>
+absl::Status RunFloatRows(PrepareContext& c, simd::FindExtreme find) {
+  return c.Run([find, rows = c.output_shape(0).num_elements(),
+                length = c.shape(0).back()](const RunContext& io) {
+    const double nanos = 2 * simd::InfoOf(FloatFunction::kMax).nanos * static_cast<double>(length);
+    io.ParallelFor(rows, nanos, [&](int64_t begin, int64_t end, int) {
+      for (int64_t row = begin; row < end; ++row) {
+        io.out<Place>(0)[row] = static_cast<Place>(find(io.in<float>(0) + row * length, length));
+      }
+    });
+  });
+}
+
+template <bool kLargest>
+absl::Status PrepareArgExtreme(PrepareContext& c) {
+  const Shape& shape = c.shape(0);
+  if (c.shape(1).rank() > 0) return InvalidArgument("the axis must be a scalar, not ", c.shape(1));
+  TENON_ASSIGN_OR_RETURN(const AxisSet axes, InferReduction(c, /*keep_dims=*/false));
+  const int axis = std::countr_zero(axes);
+  if (shape[axis] == 0) return InvalidArgument("axis ", axis, " of ", shape, " is empty");
+  if (!c.NeedsKernel()) return absl::OkStatus();
+  return VisitType<kPlaceTypes>(c.output_type(0), [&]<typename Place>() {
+    if (shape[axis] - 1 > std::numeric_limits<Place>::max()) {
+      return InvalidArgument("axis ", axis, " of ", shape, " is too long for ", c.output_type(0));
+    }
+    if (c.input_type(0) == DType::kFloat32 && axis == shape.rank() - 1) {
+      return RunFloatRows<Place>(c, simd::ExtremeFinder(kLargest));
+    }
+    return VisitType<kOrderedTypes>(c.input_type(0), [&]<typename T>() {
+      return RunReduction(c, axes, &ReduceWith<PlaceOfExtreme<T, kLargest>, Place, T>);
+    });
+  });
+}
+
+template <bool kLargest>
+void AddArgExtreme(OpRegistry& ops, std::string_view name) {
+  ops.Add(name, "T, const Tidx -> output_type", PrepareArgExtreme<kLargest>)
+      .Where("T", kOrderedTypes)
+      .Where("Tidx", kIndexTypes | TypeSet{DType::kInt16})
+      .Where("output_type", kPlaceTypes);
+}
+
+}  // namespace
+
+void RegisterReductions(OpRegistry& ops) {
+  AddReduction<kNumberTypes, Sum, FloatFunction::kSum>(ops, "Sum");
+  AddReduction<kNumberTypes, Mean, FloatFunction::kMean>(ops, "Mean");
+  AddReduction<kNumberTypes, Prod, FloatFunction::kProd>(ops, "Prod");
+  AddReduction<kRealTypes, Max, FloatFunction::kMax>(ops, "Max");
+  AddReduction<kRealTypes, Min, FloatFunction::kMin>(ops, "Min");
+  AddReduction<TypeSet{DType::kBool}, Max>(ops, "Any");
+  AddReduction<TypeSet{DType::kBool}, Min>(ops, "All");
+  AddArgExtreme<true>(ops, "ArgMax");
+  AddArgExtreme<false>(ops, "ArgMin");
+}
+
+}  // namespace tenon

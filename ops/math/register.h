@@ -1,0 +1,22 @@
+// The files of the math family.
+#ifndef TENON_OPS_MATH_REGISTER_H_
+#define TENON_OPS_MATH_REGISTER_H_
+
+#include "tenon/op_registry.h"
+
+namespace tenon {
+
+void RegisterActivations(OpRegistry& ops);
+void RegisterArithmetic(OpRegistry& ops);
+void RegisterCast(OpRegistry& ops);
+void RegisterComparisons(OpRegistry& ops);
+void RegisterDivision(OpRegistry& ops);
+void RegisterRange(OpRegistry& ops);
+void RegisterReductions(OpRegistry& ops);
+void RegisterSelect(OpRegistry& ops);
+void RegisterSoftmax(OpRegistry& ops);
+void RegisterUnaryMath(OpRegistry& ops);
+
+}  // namespace tenon
+
+#endif  // TENON_OPS_MATH_REGISTER_H_
