@@ -17,3 +17,4 @@ endfunction()
 
 tenon_test(runtime runtime)
 tenon_test(matmul matmul)
+tenon_test(math math)
