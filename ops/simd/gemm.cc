@@ -138,16 +138,18 @@ void MultiplyDeep(const GemmSpec& spec, const GemmOperands& operands, const Gemm
 void MultiplySkippingZeros(const GemmSpec& spec, const GemmOperands& operands,
                            const GemmBlock& whole) {
   if constexpr (kCanSkipZeros) {
+    const int64_t rows = whole.row_end - whole.row_begin;
+    const bool is_lone_tile = rows <= kSparseTileRows;
+    // Two-row tiles save too little for a few of them to repay filling the L1 cache.
+    if (kSparseTileRows > 1 && !is_lone_tile && rows < 16)
+      return MultiplyDeep(spec, operands, whole);
     Nonzeros nonzeros;
-    const int64_t height = PartSize(whole.row_end - whole.row_begin, kSparseRows, 2);
+    const int64_t depth = is_lone_tile ? kLoneTileDepth : kSparseDepth;
+    const int64_t height = PartSize(rows, kSparseRows, kSparseTileRows);
     for (GemmBlock block = whole; block.row_begin < whole.row_end; block.row_begin += height) {
       block.row_end = std::min(block.row_begin + height, whole.row_end);
-      const int64_t rows = block.row_end - block.row_begin;
-      // A listed product costs about half as much again, unless dense tiles are low too.
-      const double break_even = rows == 1 ? 0.9 : 0.66;
-      ForEachRange(WholeRows(spec, operands), kSparseDepth, 1, [&](const Range& range) HWY_ATTR {
-        const int64_t count = nonzeros.List(range.a, block.row_begin, block.row_end);
-        const bool pays = count < break_even * static_cast<double>(rows * range.a.depth);
+      ForEachRange(WholeRows(spec, operands), depth, 1, [&](const Range& range) HWY_ATTR {
+        const bool pays = nonzeros.List(range.a, block.row_begin, block.row_end);
         ForEachPanel(spec, operands, block, range, [&](Strip& strip, int columns) HWY_ATTR {
           if (pays) {
             SparsePanel(strip, nonzeros, columns, block.row_begin, block.row_end);

@@ -1,8 +1,8 @@
 // Skipping the zeros of A, of which a ReLU leaves about half.
 //
-// Each row lists its other elements within a short range of k, and adds only those rows of B. They
-// come from the L1 cache, since rows no longer share loads. The sums and their order are those of
-// the dense loop, less terms that are zero.
+// Tiles are low here. Each lists the k, within a short range, at which any of its rows is not zero,
+// and adds only those rows of B, which come from the L1 cache. The sums and their order are those
+// of the dense loop, less terms that are zero.
 #if defined(TENON_OPS_SIMD_GEMM_SPARSE_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef TENON_OPS_SIMD_GEMM_SPARSE_INL_H_
 #undef TENON_OPS_SIMD_GEMM_SPARSE_INL_H_
@@ -15,7 +15,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
-#include <utility>
+#include <span>
 
 #include "hwy/highway.h"
 #include "ops/simd/gemm_tile-inl.h"
@@ -26,9 +26,16 @@ namespace tenon::simd::HWY_NAMESPACE {
 // A row of a panel has to fit in registers.
 inline constexpr bool kCanSkipZeros = kMaxTileVectors * kLanes == kPanelColumns;
 
-// So many rows of a panel fill two thirds of the L1 cache that such CPUs tend to have.
-inline constexpr int kSparseDepth = kLanes == 16 ? 128 : 96;
+// So many rows of a panel are 24 KB, and stay in the L1 cache from one tile to the next. A lone
+// tile has no next one, and goes as deep as a byte can count.
+inline constexpr int kSparseDepth = 96;
+inline constexpr int kLoneTileDepth = 256;
 inline constexpr int kSparseRows = 96;
+
+// One row skips the most, but has to load a weight for each product, and with AVX-512 loads cannot
+// keep up. Two rows make eight sums there.
+inline constexpr int kSparseTileRows = kLanes == 16 ? 2 : 1;
+static_assert(kSparseTileRows <= 2, "SparseRows leaves at most one row over");
 
 // For each byte, the positions of its set bits, one in each byte of a little-endian word.
 inline constexpr std::array<uint64_t, 256> kBitPositions = [] {
@@ -41,33 +48,40 @@ inline constexpr std::array<uint64_t, 256> kBitPositions = [] {
   return table;
 }();
 
-// Where up to kSparseRows rows of A are not zero, in one segment of at most kSparseDepth elements.
+// The lists of up to kSparseRows rows of A, in a range within one segment.
 class Nonzeros {
  public:
-  // Returns how many there are in all.
-  int64_t List(const RowsOfA& a, int64_t row_begin, int64_t row_end) {
-    first_row_ = row_begin;
-    int64_t total = 0;
-    for (int64_t row = row_begin; row < row_end; ++row) {
-      const int count = ListRow(a.Find(row, 0), a.depth, positions_[row - row_begin]);
-      counts_[row - row_begin] = count;
-      total += count;
+  // Returns whether they are short enough to beat the dense loop.
+  bool List(const RowsOfA& a, int64_t row_begin, int64_t row_end) {
+    int64_t tiles = 0;
+    size_t total = starts_[0] = 0;
+    for (int64_t row = row_begin; row < row_end; row += kSparseTileRows) {
+      const float* rows[kSparseTileRows];
+      for (int r = 0; r < kSparseTileRows; ++r) rows[r] = a.Find(std::min(row + r, row_end - 1), 0);
+      total += ListTile(rows, a.depth, positions_ + total);
+      starts_[++tiles] = total;
     }
-    return total;
+    const int64_t break_even_percent = tiles == 1 ? 90 : kSparseTileRows == 1 ? 65 : 78;
+    return 100 * static_cast<int64_t>(total) < break_even_percent * tiles * a.depth;
   }
 
-  int count(int64_t row) const { return counts_[row - first_row_]; }
-  const uint8_t* positions(int64_t row) const { return positions_[row - first_row_]; }
+  std::span<const uint8_t> OfTile(int64_t tile) const {
+    return {positions_ + starts_[tile], positions_ + starts_[tile + 1]};
+  }
 
  private:
-  static HWY_INLINE int ListRow(const float* values, int64_t size, uint8_t* positions) {
+  static constexpr int kMaxTiles = kSparseRows / kSparseTileRows;
+
+  static HWY_INLINE size_t ListTile(const float* const* rows, int64_t size, uint8_t* positions) {
     constexpr uint64_t kEachByte = 0x0101010101010101;
     const hn::CappedTag<float, 8> d;
     uint8_t* next = positions;
     uint64_t base = 0;
-    const auto append = [&](auto eight) HWY_ATTR {
+    const auto append = [&](int64_t i, const auto& load) HWY_ATTR {
+      auto any = load(rows[0] + i);
+      for (int r = 1; r < kSparseTileRows; ++r) any = hn::Or(any, load(rows[r] + i));
       uint8_t zeros[8];
-      hn::StoreMaskBits(d, hn::Eq(eight, hn::Zero(d)), zeros);
+      hn::StoreMaskBits(d, hn::Eq(any, hn::Zero(d)), zeros);
       const uint8_t others = ~zeros[0];
       const uint64_t found = kBitPositions[others] + base;
       std::memcpy(next, &found, sizeof found);
@@ -75,63 +89,43 @@ class Nonzeros {
       base += 8 * kEachByte;
     };
     int64_t i = 0;
-    for (; i + 8 <= size; i += 8) append(hn::LoadU(d, values + i));
-    if (i < size) append(LoadFirst(d, values + i, size - i));
+    for (; i + 8 <= size; i += 8)
+      append(i, [&](const float* p) HWY_ATTR { return hn::LoadU(d, p); });
+    if (i < size) append(i, [&](const float* p) HWY_ATTR { return LoadFirst(d, p, size - i); });
     return next - positions;
   }
 
-  int64_t first_row_;
-  int counts_[kSparseRows];
-  uint8_t positions_[kSparseRows][kSparseDepth];
+  size_t starts_[kMaxTiles + 1];
+  uint8_t positions_[kMaxTiles * kSparseDepth];
 };
 
-// Computes the strip's rows from `row` up to `row_end`, a multiple of kRows.
 template <int kRows, int kVectors, bool kMasked>
-HWY_FLATTEN void SparseTiles(Strip& strip, const Nonzeros& nonzeros, int64_t row, int64_t row_end,
-                             int64_t prefetch_step) {
+HWY_INLINE void SparseTile(Strip& strip, std::span<const uint8_t> positions, int64_t row) {
   const float* b = strip.b;
   const int64_t b_stride = strip.b_stride;
-  for (; row < row_end; row += kRows) {
-    Tile<kRows, kVectors, kMasked> tile(strip, row);
-    const float* a[kRows];
-    const uint8_t* positions[kRows];
-    int shared = kSparseDepth;
-    HWY_UNROLL(8)
-    for (int r = 0; r < kRows; ++r) {
-      a[r] = strip.a.Find(row + r, 0);
-      positions[r] = nonzeros.positions(row + r);
-      shared = std::min(shared, nonzeros.count(row + r));
-    }
-    const auto add = [&](int r, int i) HWY_ATTR {
-      const int64_t k = positions[r][i];
-      tile.AddProduct(r, a[r][k], b + k * b_stride);
-    };
-    const float* upcoming = strip.upcoming;
-    const int64_t upcoming_step = upcoming < strip.upcoming_end ? prefetch_step : 0;
-    for (int i = 0; i < shared; ++i) {
-      HWY_UNROLL(8)
-      for (int r = 0; r < kRows; ++r) add(r, i);
-      PrefetchToL2(upcoming);
-      upcoming += upcoming_step;
-    }
-    strip.upcoming = upcoming;
-    if constexpr (kRows > 1) {
-      HWY_UNROLL(8)
-      for (int r = 0; r < kRows; ++r) {
-        for (int i = shared; i < nonzeros.count(row + r); ++i) add(r, i);
-      }
-    }
-    tile.Finish(strip, row);
+  const float* upcoming = strip.upcoming;
+  const int64_t upcoming_step = upcoming < strip.upcoming_end ? kFloatsPerLine / 2 : 0;
+  const float* a[kRows];
+  for (int r = 0; r < kRows; ++r) a[r] = strip.a.Find(row + r, 0);
+  Tile<kRows, kVectors, kMasked> tile(strip, row);
+  for (const int64_t k : positions) {
+    tile.AddProducts(a, k, b + k * b_stride);
+    PrefetchToL2(upcoming);
+    upcoming += upcoming_step;
   }
+  strip.upcoming = upcoming;
+  tile.Finish(strip, row);
 }
 
 template <int kVectors, bool kMasked>
-void SparseRows(Strip& strip, const Nonzeros& nonzeros, int64_t row, int64_t row_end) {
-  constexpr int kRows = kLanes == 16 ? 2 : 1;  // For about eight sums.
-  const int64_t middle = row_end - (row_end - row) % kRows;
-  const int64_t step = row_end - row >= 8 ? kFloatsPerLine : 0;
-  SparseTiles<kRows, kVectors, kMasked>(strip, nonzeros, row, middle, step);
-  if constexpr (kRows > 1) SparseTiles<1, kVectors, kMasked>(strip, nonzeros, middle, row_end, 0);
+HWY_FLATTEN void SparseRows(Strip& strip, const Nonzeros& nonzeros, int64_t row, int64_t row_end) {
+  int64_t tile = 0;
+  for (; row + kSparseTileRows <= row_end; row += kSparseTileRows) {
+    SparseTile<kSparseTileRows, kVectors, kMasked>(strip, nonzeros.OfTile(tile++), row);
+  }
+  if (kSparseTileRows > 1 && row < row_end) {
+    SparseTile<1, kVectors, kMasked>(strip, nonzeros.OfTile(tile), row);
+  }
 }
 
 // Like DensePanel, to which it leaves a narrow panel.

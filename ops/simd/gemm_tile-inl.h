@@ -105,14 +105,6 @@ class Tile {
                 HWY_ATTR { sum = hn::MulAdd(hn::Set(Floats(), a[r][k]), weights[v], sum); });
   }
 
-  // The same for one row.
-  HWY_INLINE void AddProduct(int r, float a, const float* b) {
-    HWY_UNROLL(8)
-    for (int v = 0; v < kVectors; ++v) {
-      sums_[r][v] = hn::MulAdd(hn::Set(Floats(), a), Load(b, v), sums_[r][v]);
-    }
-  }
-
   HWY_INLINE void Finish(const Strip& strip, int64_t row) {
     const Floats d;
     if (const float* bias = strip.bias) {
