@@ -1,5 +1,4 @@
 // Ops that reorder or repeat all of their operand's elements.
-#include "absl/strings/str_join.h"
 #include "ops/array/array_ops.h"
 #include "ops/axis.h"
 #include "ops/engines/strided_copy.h"
@@ -8,25 +7,12 @@
 namespace tenon {
 namespace {
 
-// Normalizes `axes` in place, and gives a bit for each.
-absl::StatusOr<uint64_t> DistinctAxes(Ints& axes, int rank) {
-  uint64_t seen = 0;
-  for (int64_t& axis : axes) {
-    TENON_ASSIGN_OR_RETURN(axis, NormalizeAxis(axis, rank));
-    if ((seen >> axis & 1) != 0) {
-      return InvalidArgument("axis ", axis, " is repeated in [", absl::StrJoin(axes, ","), "]");
-    }
-    seen |= uint64_t{1} << axis;
-  }
-  return seen;
-}
-
 absl::Status Transpose(PrepareContext& c) {
   const Shape& input = c.shape(0);
   TENON_RETURN_IF_ERROR(CheckEntryPerAxis("perm", c.shape(1), input));
   if (!c.CanRead(1)) c.SetOutput(0, UnknownSizes(input.rank()));
   TENON_ASSIGN_OR_RETURN(Ints permutation, c.ReadInts(1));
-  TENON_RETURN_IF_ERROR(DistinctAxes(permutation, input.rank()).status());
+  TENON_RETURN_IF_ERROR(NormalizeDistinctAxes(permutation, input.rank()).status());
   Shape output;
   for (int64_t axis : permutation) output.Append(input[axis]);
   c.SetOutput(0, output);
@@ -47,7 +33,7 @@ absl::Status Reverse(PrepareContext& c) {
   if (input.rank() == 0) c.Alias(0, 0, input);
   if (input.rank() == 0 || input.num_elements() == 0) return absl::OkStatus();  // For any axes.
   TENON_ASSIGN_OR_RETURN(Ints axes, c.ReadInts(1));
-  TENON_ASSIGN_OR_RETURN(const uint64_t reversed, DistinctAxes(axes, input.rank()));
+  TENON_ASSIGN_OR_RETURN(const uint64_t reversed, NormalizeDistinctAxes(axes, input.rank()));
   if (!c.NeedsKernel()) return absl::OkStatus();
 
   StridedCopy copy(c.input_type(0));

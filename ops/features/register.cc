@@ -1,7 +1,11 @@
 #include "ops/families.h"
+#include "ops/features/feature_ops.h"
 
 namespace tenon {
 
-void RegisterFeatureOps(OpRegistry&) {}
+void RegisterFeatureOps(OpRegistry& ops) {
+  RegisterAsString(ops);
+  RegisterStringOps(ops);
+}
 
 }  // namespace tenon

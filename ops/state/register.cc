@@ -1,7 +1,16 @@
 #include "ops/families.h"
+#include "ops/state/state_ops.h"
 
 namespace tenon {
 
-void RegisterStateOps(OpRegistry&) {}
+void RegisterStateOps(OpRegistry& ops) {
+  RegisterConditionOps(ops);
+  RegisterListBulkOps(ops);
+  RegisterListItemOps(ops);
+  RegisterOptionalOps(ops);
+  RegisterTrainingOps(ops);
+  RegisterVariableOps(ops);
+  RegisterVariableScatterOps(ops);
+}
 
 }  // namespace tenon
