@@ -14,7 +14,14 @@ constexpr int64_t kMaxBlockRows = 96;
 // what it wrote in the layer before, and fetching all of B hides behind the arithmetic.
 constexpr int64_t kMinRowsPerThread = 24;
 
+constexpr double kLongNanos = 50'000;
+
 int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+// Where one of `parts` nearly equal parts of `total` starts.
+int64_t StartOfPart(int64_t total, int64_t parts, int64_t part) {
+  return total / parts * part + std::min(part, total % parts);
+}
 
 int64_t CountRowBlocks(int64_t m, int64_t panels, int threads) {
   if (m >= threads * kMinRowsPerThread) return CeilDiv(m, threads * kMaxBlockRows) * threads;
@@ -22,10 +29,11 @@ int64_t CountRowBlocks(int64_t m, int64_t panels, int threads) {
   return std::min<int64_t>(CeilDiv(m, 4), CeilDiv(threads, panels));
 }
 
-// One core does about 60 multiply-adds in a nanosecond, but loads only 25 weights from L2.
-double EstimatePanelNanos(int64_t rows, int64_t k, int64_t columns) {
+// One core does about 60 multiply-adds in a nanosecond, or loads 25 weights from L3. Weights count
+// three times that, since threads that share them also have more L2 cache to keep them in.
+double EstimateNanos(int64_t rows, int64_t k, int64_t columns) {
   const double weights = static_cast<double>(k + 1) * static_cast<double>(columns);
-  return weights * std::max(static_cast<double>(rows) / 60, 1.0 / 25);
+  return weights * std::max(static_cast<double>(rows) / 60, 1.0 / 8);
 }
 
 }  // namespace
@@ -54,26 +62,29 @@ void PackPanels(const float* source, int64_t k, int64_t n, int64_t row_stride,
 
 Gemm::Gemm(const GemmSpec& spec, int threads)
     : spec_(spec), multiply_(simd::ChooseGemmKernel(spec)) {
+  if (spec.m == 0 || spec.n == 0) return;
   panels_ = CeilDiv(spec.n, kPanelColumns);
-  row_blocks_ = panels_ == 0 ? 0 : CountRowBlocks(spec.m, panels_, threads);
-  num_tasks_ = row_blocks_ * panels_;
-  nanos_per_task_ = num_tasks_ == 0 ? 0
-                                    : EstimatePanelNanos(CeilDiv(spec.m, row_blocks_), spec.k,
-                                                         CeilDiv(spec.n, panels_));
+  row_blocks_ = CountRowBlocks(spec.m, panels_, threads);
+  // Narrow tasks even out the threads' work. But each lists the nonzeros of its rows anew, and in a
+  // short product, handing them out and moving their weights costs more than it saves.
+  const bool narrow = !spec.skip_zeros && EstimateNanos(spec.m, spec.k, spec.n) > kLongNanos;
+  column_blocks_ = narrow ? panels_ : std::min(panels_, CeilDiv(threads, row_blocks_));
+  num_tasks_ = row_blocks_ * column_blocks_;
+  nanos_per_task_ =
+      EstimateNanos(CeilDiv(spec.m, row_blocks_), spec.k, CeilDiv(spec.n, column_blocks_));
 }
 
 void Gemm::RunSomeTasks(const GemmOperands& operands, int64_t begin, int64_t end) const {
   if (begin == end) return;
-  for (int64_t block = begin / panels_; block * panels_ < end; ++block) {
-    const int64_t first = std::max<int64_t>(begin - block * panels_, 0);
-    const int64_t last = std::min(end - block * panels_, panels_);
-    RunBlock(operands, {RowOfBlock(block), RowOfBlock(block + 1), first * kPanelColumns,
-                        std::min(last * kPanelColumns, spec_.n)});
+  for (int64_t block = begin / column_blocks_; block * column_blocks_ < end; ++block) {
+    const int64_t first = std::max<int64_t>(begin - block * column_blocks_, 0);
+    const int64_t last = std::min(end - block * column_blocks_, column_blocks_);
+    RunBlock(
+        operands,
+        {StartOfPart(spec_.m, row_blocks_, block), StartOfPart(spec_.m, row_blocks_, block + 1),
+         StartOfPart(panels_, column_blocks_, first) * kPanelColumns,
+         std::min(StartOfPart(panels_, column_blocks_, last) * kPanelColumns, spec_.n)});
   }
-}
-
-int64_t Gemm::RowOfBlock(int64_t block) const {
-  return spec_.m / row_blocks_ * block + std::min(block, spec_.m % row_blocks_);
 }
 
 }  // namespace tenon

@@ -98,15 +98,15 @@ class Gemm {
 
  private:
   void RunSomeTasks(const GemmOperands& operands, int64_t begin, int64_t end) const;
-  int64_t RowOfBlock(int64_t block) const;
 
   GemmSpec spec_;
   void (*multiply_)(const GemmSpec&, const GemmOperands&, const GemmBlock&);
-  // A task is one panel of one block of rows.
-  int64_t row_blocks_;
-  int64_t panels_;
-  int64_t num_tasks_;
-  double nanos_per_task_;
+  int64_t panels_ = 0;
+  // C is cut into a grid of tasks, numbered row by row.
+  int64_t row_blocks_ = 0;
+  int64_t column_blocks_ = 0;
+  int64_t num_tasks_ = 0;
+  double nanos_per_task_ = 0;
 };
 
 }  // namespace tenon
