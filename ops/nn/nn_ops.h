@@ -6,8 +6,12 @@
 
 namespace tenon {
 
+void RegisterBatchNormOps(OpRegistry& ops);
+void RegisterConvolutionOps(OpRegistry& ops);
+void RegisterFusedConvolutionOps(OpRegistry& ops);
 void RegisterMatMulOps(OpRegistry& ops);
 void RegisterPackedMatMulOp(OpRegistry& ops);
+void RegisterPoolingOps(OpRegistry& ops);
 
 }  // namespace tenon
 

@@ -4,8 +4,12 @@
 namespace tenon {
 
 void RegisterNnOps(OpRegistry& ops) {
+  RegisterBatchNormOps(ops);
+  RegisterConvolutionOps(ops);
+  RegisterFusedConvolutionOps(ops);
   RegisterMatMulOps(ops);
   RegisterPackedMatMulOp(ops);
+  RegisterPoolingOps(ops);
 }
 
 }  // namespace tenon

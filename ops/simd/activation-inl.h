@@ -7,6 +7,7 @@
 #endif
 
 #include <cstdint>
+#include <limits>
 
 #include "hwy/highway.h"
 #include "ops/engines/activation.h"
@@ -67,6 +68,30 @@ inline void ActivateRows(Activation activation, float* values, int64_t rows, int
       return ActivateRows<Activation::kGeluTanh>(values, rows, columns, stride);
   }
 }
+
+// An activation in two steps, for kernels too large to copy for each one: Apply clamps each vector
+// as the ReLUs do, and Finish does any other activation once the results are stored.
+class SplitActivation {
+ public:
+  explicit SplitActivation(Activation activation) : activation_(activation) {
+    if (activation == Activation::kRelu || activation == Activation::kRelu6) low_ = 0;
+    if (activation == Activation::kRelu6) high_ = 6;
+  }
+
+  template <class D>
+  HWY_INLINE hn::Vec<D> Apply(D d, hn::Vec<D> x) const {
+    return AtMost(AtLeast(x, hn::Set(d, low_)), hn::Set(d, high_));
+  }
+
+  void Finish(float* values, int64_t rows, int64_t columns, int64_t stride) const {
+    if (activation_ > Activation::kRelu6) ActivateRows(activation_, values, rows, columns, stride);
+  }
+
+ private:
+  Activation activation_;
+  float low_ = -std::numeric_limits<float>::infinity();
+  float high_ = std::numeric_limits<float>::infinity();
+};
 
 }  // namespace tenon::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

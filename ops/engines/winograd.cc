@@ -1,0 +1,260 @@
+#include "ops/engines/winograd.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+
+#include "ops/engines/tiling.h"
+
+namespace tenon {
+namespace {
+
+constexpr int kMaxSide = 6;
+
+// A block has enough tiles to pay for streaming the filter past them, and few enough that its
+// points stay in the L2 cache.
+constexpr int64_t kMaxBlockTiles = 18;
+constexpr int64_t kMaxSharedTiles = 36;
+
+constexpr double kProductsPerNano = 60;
+constexpr double kPointsPerNano = 8;
+
+// What multiplies each tap at each point along one axis.
+using FilterTransform = std::array<std::array<double, kWinogradTaps>, kMaxSide>;
+
+FilterTransform MakeFilterTransform(int tile) {
+  constexpr double kNear = simd::kWinogradNear;
+  constexpr double kFar = simd::kWinogradFar;
+  const double near = tile == 2 ? 1 : kNear;
+  const double points[] = {0, near, -near, kFar, -kFar};
+  FilterTransform transform = {};
+  for (int i = 0; i <= tile; ++i) {
+    double scale = 1;  // Lagrange's denominator.
+    for (int j = 0; j <= tile; ++j) scale *= i == j ? 1 : points[i] - points[j];
+    transform[i] = {1 / scale, points[i] / scale, points[i] * points[i] / scale};
+  }
+  transform[tile + 1] = {0, 0, 1};
+  return transform;
+}
+
+// Undoes TransformWinogradFilter, within rounding.
+void RecoverFilter(int tile, const float* transformed, int64_t channels, int64_t filters,
+                   float* filter) {
+  // Along one axis, each tap is a weighted difference of two points.
+  struct Term {
+    int point;
+    float weight;
+  };
+  const FilterTransform forward = MakeFilterTransform(tile);
+  const auto first = static_cast<float>(0.5 / forward[0][0]);
+  const auto middle = static_cast<float>(0.5 / forward[1][1]);
+  const Term terms[kWinogradTaps][2] = {
+      {{0, first}, {0, first}}, {{1, middle}, {2, -middle}}, {{tile + 1, 0.5f}, {tile + 1, 0.5f}}};
+
+  const int64_t side = tile + 2;
+  const int64_t point_floats = channels * kPanelColumns;
+  std::fill_n(filter, kWinogradTaps * kWinogradTaps * channels * filters, 0.0f);
+  for (int64_t row = 0; row < kWinogradTaps * kWinogradTaps * channels; ++row) {
+    const int64_t tap = row / channels;
+    for (int64_t column = 0; column < filters; column += kPanelColumns) {
+      float* to = filter + row * filters + column;
+      const float* panel =
+          transformed + column * side * side * channels + row % channels * kPanelColumns;
+      for (const Term& y : terms[tap / kWinogradTaps]) {
+        for (const Term& x : terms[tap % kWinogradTaps]) {
+          const float* from = panel + (y.point * side + x.point) * point_floats;
+          const int64_t count = std::min(kPanelColumns, filters - column);
+          for (int64_t i = 0; i < count; ++i) to[i] += y.weight * x.weight * from[i];
+        }
+      }
+    }
+  }
+}
+
+ConvSpec OneImage(ConvSpec spec) {
+  spec.window.batch = 1;
+  spec.packed = spec.skip_zeros = false;
+  return spec;
+}
+
+}  // namespace
+
+Shape WinogradFilterShape(int tile, int64_t channels, int64_t filters) {
+  return {CeilDiv(filters, kPanelColumns), tile + 2, tile + 2, channels, kPanelColumns};
+}
+
+void TransformWinogradFilter(int tile, const float* filter, int64_t channels, int64_t filters,
+                             float* transformed) {
+  const FilterTransform transform = MakeFilterTransform(tile);
+  const int side = tile + 2;
+  for (int64_t column = 0; column < filters; column += kPanelColumns) {
+    const int64_t count = std::min(kPanelColumns, filters - column);
+    float* panel = transformed + column * side * side * channels;
+    for (int64_t c = 0; c < channels; ++c) {
+      for (int y = 0; y < side; ++y) {
+        double row[kWinogradTaps][kPanelColumns] = {};
+        for (int tap = 0; tap < kWinogradTaps * kWinogradTaps; ++tap) {
+          const float* from = filter + (tap * channels + c) * filters + column;
+          const double weight = transform[y][tap / kWinogradTaps];
+          for (int64_t i = 0; i < count; ++i) row[tap % kWinogradTaps][i] += weight * from[i];
+        }
+        for (int x = 0; x < side; ++x) {
+          const auto& [w0, w1, w2] = transform[x];
+          float* to = panel + ((y * side + x) * channels + c) * kPanelColumns;
+          for (int64_t i = 0; i < kPanelColumns; ++i) {
+            to[i] = static_cast<float>(w0 * row[0][i] + w1 * row[1][i] + w2 * row[2][i]);
+          }
+        }
+      }
+    }
+  }
+}
+
+// One call's operands, and the parts of its scratch.
+struct WinogradConvolution::Call {
+  const ConvOperands& operands;
+  const float* zeros;  // One pixel of padding.
+  bool* overflowed;    // For each image.
+  float* products;     // For each worker.
+};
+
+WinogradConvolution::WinogradConvolution(const ConvSpec& spec, int tile, int threads)
+    : spec_(spec),
+      tile_(tile),
+      tiles_across_(CeilDiv(spec.window.width.output, tile)),
+      tiles_in_image_(tiles_across_ * CeilDiv(spec.window.height.output, tile)),
+      num_tiles_(tiles_in_image_ * spec.window.batch),
+      panels_(CeilDiv(spec.filters, kPanelColumns)),
+      shares_inputs_(num_tiles_ <= kMaxSharedTiles && panels_ >= threads),
+      num_blocks_(shares_inputs_ ? 1
+                                 : std::min(num_tiles_,
+                                            RoundUp(CeilDiv(num_tiles_, kMaxBlockTiles), threads))),
+      // The points of a panel lie side by side, so each product fetches the next one's weights.
+      gemm_({.k = spec.window.channels,
+             .n = num_points() * kPanelColumns,
+             .c_stride = num_points() * kPanelColumns + kCacheLineFloats}),
+      kernels_(simd::ChooseWinogradKernels(tile)),
+      plain_(OneImage(spec), threads),
+      threads_(threads) {
+  const int64_t block_tiles = CeilDiv(num_tiles_, num_blocks_);
+  const int64_t channels = spec.window.channels;
+  // An odd number of lines, so that a tile's points fall in different sets of the cache.
+  point_stride_ = (CeilDiv(block_tiles * channels, kCacheLineFloats) | 1) * kCacheLineFloats;
+  inputs_floats_ = num_points() * point_stride_;
+  products_floats_ = block_tiles * gemm_.spec().c_stride;
+
+  header_bytes_ = RoundUp(channels * int64_t{sizeof(float)} + spec.window.batch, kCacheLineBytes);
+  const int64_t floats =
+      inputs_floats_ * (shares_inputs_ ? 1 : threads) + products_floats_ * threads;
+  scratch_bytes_ = header_bytes_ +
+                   std::max(floats * sizeof(float),
+                            plain_.scratch_bytes() + spec.Terms() * spec.filters * sizeof(float));
+}
+
+WinogradConvolution::TilePosition WinogradConvolution::Locate(int64_t tile) const {
+  const int64_t index = tile % tiles_in_image_;
+  return {tile / tiles_in_image_, index / tiles_across_ * tile_, index % tiles_across_ * tile_};
+}
+
+void WinogradConvolution::Run(const Parallelism& parallelism, const ConvOperands& operands,
+                              std::byte* scratch) const {
+  const int64_t channels = spec_.window.channels;
+  float* const zeros = reinterpret_cast<float*>(scratch);
+  bool* const overflowed = reinterpret_cast<bool*>(std::fill_n(zeros, channels, 0.0f));
+  std::fill_n(overflowed, spec_.window.batch, false);
+  float* const products = reinterpret_cast<float*>(scratch + header_bytes_);
+  float* const inputs = products + products_floats_ * threads_;
+  const Call call{operands, zeros, overflowed, products};
+
+  const auto block_points = static_cast<double>(Block(0).size() * num_points() * channels);
+  const double panel_nanos = block_points * kPanelColumns / kProductsPerNano;
+  if (shares_inputs_) {
+    const double tile_nanos = static_cast<double>(num_points() * channels) / kPointsPerNano;
+    parallelism.ParallelFor(num_tiles_, tile_nanos, [&](int64_t begin, int64_t end, int) {
+      TransformInputs(call, {begin, end}, inputs + begin * channels);
+    });
+    parallelism.ParallelFor(panels_, panel_nanos, [&](int64_t panel, int64_t end, int worker) {
+      for (; panel < end; ++panel) ComputePanel(call, Block(0), inputs, panel, worker);
+    });
+  } else {
+    const double block_nanos = panel_nanos * static_cast<double>(panels_);
+    parallelism.ParallelFor(num_blocks_, block_nanos, [&](int64_t block, int64_t end, int worker) {
+      float* const points = inputs + worker * inputs_floats_;
+      for (; block < end; ++block) {
+        TransformInputs(call, Block(block), points);
+        for (int64_t panel = 0; panel < panels_; ++panel) {
+          ComputePanel(call, Block(block), points, panel, worker);
+        }
+      }
+    });
+  }
+  if (std::ranges::count(overflowed, overflowed + spec_.window.batch, true) > 0) {
+    Recompute(parallelism, call, scratch + header_bytes_);
+  }
+}
+
+void WinogradConvolution::TransformInputs(const Call& call, Interval tiles, float* points) const {
+  const Window& window = spec_.window;
+  for (int64_t tile = tiles.begin; tile < tiles.end; ++tile, points += window.channels) {
+    const TilePosition at = Locate(tile);
+    const float* pixels[kMaxSide * kMaxSide];
+    const float** pixel = pixels;
+    for (int64_t y = window.height.Source(at.y); y < window.height.Source(at.y, tile_ + 2); ++y) {
+      const int64_t row = (at.image * window.height.input + y) * window.width.input;
+      for (int64_t x = window.width.Source(at.x); x < window.width.Source(at.x, tile_ + 2); ++x) {
+        const bool is_inside = window.height.IsInside(y) && window.width.IsInside(x);
+        *pixel++ = is_inside ? call.operands.input + (row + x) * window.channels : call.zeros;
+      }
+    }
+    kernels_.transform_input(pixels, window.channels, points, point_stride_);
+  }
+}
+
+void WinogradConvolution::ComputePanel(const Call& call, Interval tiles, const float* points,
+                                       int64_t panel, int worker) const {
+  const ConvOperands& operands = call.operands;
+  const Window& window = spec_.window;
+  const int64_t first = panel * kPanelColumns;
+  const int64_t filters = std::min(kPanelColumns, spec_.filters - first);
+  float* products = call.products + worker * products_floats_;
+  const float* weights = operands.filter + first * num_points() * window.channels;
+  for (int64_t point = 0; point < num_points(); ++point) {
+    gemm_.RunBlock({.a = points + point * point_stride_, .b = weights, .c = products},
+                   {0, tiles.size(), point * kPanelColumns, point * kPanelColumns + filters});
+  }
+
+  for (int64_t tile = tiles.begin; tile < tiles.end; ++tile, products += gemm_.spec().c_stride) {
+    const TilePosition at = Locate(tile);
+    const int64_t pixel = (at.image * window.height.output + at.y) * window.width.output + at.x;
+    const int64_t offset = pixel * spec_.filters + first;
+    const simd::WinogradTarget target = {
+        .rows = std::min<int64_t>(tile_, window.height.output - at.y),
+        .columns = std::min<int64_t>(tile_, window.width.output - at.x),
+        .filters = filters,
+        .row_stride = spec_.OutputRowFloats(),
+        .pixel_stride = spec_.filters,
+        .bias = operands.bias + first,
+        .residual = operands.residual == nullptr ? nullptr : operands.residual + offset,
+        .output = operands.output + offset,
+        .activation = spec_.activation};
+    if (!kernels_.transform_output(products, target)) {
+      std::atomic_ref(call.overflowed[at.image]).store(true, std::memory_order_relaxed);
+    }
+  }
+}
+
+void WinogradConvolution::Recompute(const Parallelism& parallelism, const Call& call,
+                                    std::byte* scratch) const {
+  const Window& window = spec_.window;
+  float* const filter = reinterpret_cast<float*>(scratch + plain_.scratch_bytes());
+  RecoverFilter(tile_, call.operands.filter, window.channels, spec_.filters, filter);
+  for (int64_t image = 0; image < window.batch; ++image) {
+    if (!call.overflowed[image]) continue;
+    ConvOperands operands = call.operands.FromPixel(image * window.OutputPixels(), spec_.filters);
+    operands.input += image * window.InputPixels() * window.channels;
+    operands.filter = filter;
+    plain_.Run(parallelism, operands, scratch);
+  }
+}
+
+}  // namespace tenon

@@ -1,0 +1,158 @@
+// FusedBatchNorm. With constant statistics the compiler folds it away, so what runs here is mostly
+// the training form, which older models use for layer and instance normalization.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "ops/engines/window.h"
+#include "ops/nn/nn_ops.h"
+#include "ops/visit_type.h"
+
+namespace tenon {
+namespace {
+
+constexpr TypeSet kImageTypes = kFloatTypes - TypeSet{DType::kFloat64};
+
+enum Operand : uint8_t { kX, kScale, kOffset, kMean, kVariance };
+enum Result : uint8_t { kY, kNewMean, kNewVariance, kUsedMean, kUsedVariance, kReserve };
+
+// The input as [outer, channels, inner].
+struct Channels {
+  // Calls `visit(channel, index)` for the elements of the channels in `some`.
+  template <typename F>
+  void ForEach(Interval some, const F& visit) const {
+    for (int64_t o = 0; o < outer; ++o) {
+      if (inner == 1) {
+        for (int64_t c = some.begin; c < some.end; ++c) visit(c, o * count + c);
+        continue;
+      }
+      for (int64_t c = some.begin; c < some.end; ++c) {
+        for (int64_t i = 0; i < inner; ++i) visit(c, (o * count + c) * inner + i);
+      }
+    }
+  }
+
+  int64_t outer;
+  int64_t count;
+  int64_t inner;
+};
+
+struct FusedBatchNorm {
+  absl::Status Prepare(PrepareContext& c) const {
+    const Shape& x = c.shape(kX);
+    if (x.rank() != 4 && x.rank() != 5) return InvalidArgument("x ", x, " must have rank 4 or 5");
+    const int axis = ChannelAxis(layout, x.rank());
+    int64_t count = x[axis];
+    constexpr std::string_view kNames[] = {"x", "scale", "offset", "mean", "variance"};
+    for (int operand = kScale; operand <= kVariance; ++operand) {
+      const Shape& vector = c.shape(operand);
+      const bool is_read = operand < kMean || !is_training || BlendsStatistics();
+      if (vector.rank() != 1 || (is_read && !MayBeEqual(vector[0], count))) {
+        return InvalidArgument(kNames[operand], " ", vector, " does not match axis ", axis,
+                               " of x ", x);
+      }
+      if (is_read) count = MergeSizes(count, vector[0]);
+    }
+    c.SetOutput(kY, x);
+    for (int result = kNewMean; result < c.num_outputs(); ++result) {
+      c.SetOutput(result, result == kReserve ? Shape{} : Shape{count});
+    }
+    c.MayOverwrite(kY, kX);
+    if (!c.NeedsKernel()) return absl::OkStatus();
+
+    const Channels channels{x.Product(0, axis), count, x.Product(axis + 1, x.rank())};
+    const bool has_reserve = c.num_outputs() > kReserve;
+    c.SetScratch(count * (sizeof(double) + sizeof(float)));
+    return VisitType<kImageTypes>(c.input_type(kX), [&]<typename T>() {
+      return c.Run([this, channels, has_reserve](const RunContext& io) {
+        if (has_reserve) *io.out<float>(kReserve) = 0;
+        // Threads take whole cache lines of channels.
+        const int64_t step = channels.inner == 1 ? 16 : 1;
+        const double nanos = static_cast<double>(channels.outer * channels.inner * step);
+        io.ParallelFor(
+            (channels.count + step - 1) / step, nanos, [&](int64_t begin, int64_t end, int) {
+              Normalize<T>(io, channels, {begin * step, std::min(channels.count, end * step)});
+            });
+      });
+    });
+  }
+
+  bool BlendsStatistics() const { return exponential_avg_factor != 1; }
+
+  template <typename T>
+  void Normalize(const RunContext& io, const Channels& channels, Interval some) const {
+    const T* x = io.in<T>(kX);
+    float* mean = io.out<float>(kUsedMean);
+    float* variance = io.out<float>(kUsedVariance);
+    double* sums = io.scratch<double>();
+    float* factors = reinterpret_cast<float*>(sums + channels.count);
+    const double samples = static_cast<double>(channels.outer * channels.inner);
+
+    const auto average = [&](float* averages, const auto& term) {
+      std::fill(sums + some.begin, sums + some.end, 0.0);
+      channels.ForEach(some,
+                       [&](int64_t c, int64_t i) { sums[c] += term(c, static_cast<float>(x[i])); });
+      for (int64_t c = some.begin; c < some.end; ++c) averages[c] = sums[c] / samples;
+    };
+    if (is_training) {
+      average(mean, [](int64_t, float value) { return value; });
+      average(variance,
+              [&](int64_t c, float value) { return (value - mean[c]) * (value - mean[c]); });
+    } else {
+      std::copy_n(io.in<float>(kMean) + some.begin, some.size(), mean + some.begin);
+      std::copy_n(io.in<float>(kVariance) + some.begin, some.size(), variance + some.begin);
+    }
+    for (int64_t c = some.begin; c < some.end; ++c) {
+      factors[c] = io.in<float>(kScale)[c] / std::sqrt(variance[c] + epsilon);
+      ReportStatistics(io, c, samples);
+    }
+
+    const float* offset = io.in<float>(kOffset);
+    T* y = io.out<T>(kY);
+    channels.ForEach(some, [&](int64_t c, int64_t i) {
+      y[i] = static_cast<T>((static_cast<float>(x[i]) - mean[c]) * factors[c] + offset[c]);
+    });
+  }
+
+  void ReportStatistics(const RunContext& io, int64_t c, double samples) const {
+    float mean = io.out<float>(kUsedMean)[c];
+    float variance = io.out<float>(kUsedVariance)[c];
+    if (samples == 0) {
+      mean = variance = std::numeric_limits<float>::quiet_NaN();
+    } else if (is_training) {
+      variance *= static_cast<float>(samples / std::max(samples - 1, 1.0));  // Bessel's correction.
+      if (BlendsStatistics()) {
+        mean = std::lerp(io.in<float>(kMean)[c], mean, exponential_avg_factor);
+        variance = std::lerp(io.in<float>(kVariance)[c], variance, exponential_avg_factor);
+      }
+    }
+    io.out<float>(kNewMean)[c] = mean;
+    io.out<float>(kNewVariance)[c] = variance;
+  }
+
+  float epsilon = 0.0001f;
+  float exponential_avg_factor = 1;
+  ImageLayout layout = ImageLayout::kChannelsLast;
+  bool is_training = true;
+};
+
+void AddBatchNorm(OpRegistry& ops, std::string_view name, std::string_view signature,
+                  TypeSet types) {
+  auto op = ops.Add(name, signature, FusedBatchNorm{});
+  op.Where("T", types)
+      .Where("U", {DType::kFloat32})
+      .Attr("epsilon", &FusedBatchNorm::epsilon)
+      .Attr("exponential_avg_factor", &FusedBatchNorm::exponential_avg_factor)
+      .Attr("data_format", &FusedBatchNorm::layout, kImageLayouts)
+      .Attr("is_training", &FusedBatchNorm::is_training);
+}
+
+}  // namespace
+
+void RegisterBatchNormOps(OpRegistry& ops) {
+  AddBatchNorm(ops, "FusedBatchNorm", "T, U, U, U, U -> T, U, U, U, U", {DType::kFloat32});
+  AddBatchNorm(ops, "FusedBatchNormV2", "T, U, U, U, U -> T, U, U, U, U", kImageTypes);
+  AddBatchNorm(ops, "FusedBatchNormV3", "T, U, U, U, U -> T, U, U, U, U, U", kImageTypes);
+}
+
+}  // namespace tenon

@@ -1,0 +1,15 @@
+// Depthwise convolution with one filter for each channel.
+#ifndef TENON_OPS_SIMD_DEPTHWISE_H_
+#define TENON_OPS_SIMD_DEPTHWISE_H_
+
+#include "ops/engines/convolution.h"
+
+namespace tenon::simd {
+
+// Does what Convolution::RunRows does.
+using DepthwiseKernel = void(const ConvSpec&, const ConvOperands&, const RowRing&, Interval rows);
+DepthwiseKernel* ChooseDepthwiseKernel(const Window& window);
+
+}  // namespace tenon::simd
+
+#endif  // TENON_OPS_SIMD_DEPTHWISE_H_
