@@ -1,10 +1,19 @@
 find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
+find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
+find_program(FLATC flatc REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+add_custom_command(
+  OUTPUT program_generated.h
+  COMMAND ${FLATC} --cpp --scoped-enums ${CMAKE_CURRENT_SOURCE_DIR}/program.fbs
+  DEPENDS program.fbs)
 
 tenon_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
-add_library(tenon_runtime STATIC ${sources})
+add_library(tenon_runtime STATIC ${sources} program_generated.h)
 tenon_configure(tenon_runtime)
 target_include_directories(tenon_runtime PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(tenon_runtime SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(tenon_runtime
   PUBLIC absl::any_invocable absl::function_ref absl::inlined_vector absl::status absl::statusor
          absl::time

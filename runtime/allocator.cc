@@ -1,11 +1,13 @@
 #include "runtime/allocator.h"
 
+#include <sys/mman.h>
+
 #include <new>
 
 namespace tenon {
 namespace {
 
-// Plain allocation with slack is several times faster than glibc's aligned allocation.
+// What each buffer counts for beyond its size.
 constexpr size_t kOverhead = sizeof(Buffer) + Buffer::kAlignment;
 
 }  // namespace
@@ -30,16 +32,27 @@ absl::Status Reservation::GrowTo(size_t bytes, Allocator* allocator) {
   return absl::OkStatus();
 }
 
-Ref<Buffer> Buffer::Allocate(size_t size, Allocator* allocator) {
-  if (size > PTRDIFF_MAX - kOverhead) return {};
+Ref<Buffer> Buffer::AllocateLasting(size_t size, Allocator* allocator) {
+  constexpr size_t kHugePage = 2 << 20;
+  if (size < kHugePage / 8) return Allocate(size, allocator);
+  const size_t room = AlignUp(size, kHugePage);
+  Ref<Buffer> buffer = AllocateAligned(size, room, kHugePage, allocator);
+  if (buffer) madvise(buffer->data(), room, MADV_HUGEPAGE);
+  return buffer;
+}
+
+Ref<Buffer> Buffer::AllocateAligned(size_t size, size_t room, size_t alignment,
+                                    Allocator* allocator) {
+  if (size > PTRDIFF_MAX / 2) return {};
   if (allocator != nullptr && !allocator->Charge(size + kOverhead).ok()) return {};
-  void* block = ::operator new(size + kOverhead, std::nothrow);
+  // Plain allocation with slack is several times faster than glibc's aligned allocation.
+  void* block = ::operator new(sizeof(Buffer) + alignment + room, std::nothrow);
   if (block == nullptr) {
     if (allocator != nullptr) allocator->Refund(size + kOverhead);
     return {};
   }
   std::byte* data = static_cast<std::byte*>(block) + sizeof(Buffer);
-  data += -reinterpret_cast<uintptr_t>(data) % kAlignment;
+  data += -reinterpret_cast<uintptr_t>(data) & (alignment - 1);
   return Ref<Buffer>::Adopt(new (block) Buffer(data, size, allocator));
 }
 

@@ -65,7 +65,12 @@ class Buffer final : public Object {
   static constexpr size_t kAlignment = 64;  // A cache line, and the widest vector.
 
   // Null if the budget or the system has no room: Refusal then gives the error.
-  static Ref<Buffer> Allocate(size_t size, Allocator* allocator);
+  static Ref<Buffer> Allocate(size_t size, Allocator* allocator) {
+    return AllocateAligned(size, size, kAlignment, allocator);
+  }
+  // For weights and arenas. Large ones get huge pages, which spare the TLB and spread evenly over
+  // the caches.
+  static Ref<Buffer> AllocateLasting(size_t size, Allocator* allocator);
   static absl::Status Refusal(size_t size, const Allocator* allocator);
 
   std::byte* data() const { return data_; }
@@ -84,6 +89,8 @@ class Buffer final : public Object {
  private:
   Buffer(std::byte* data, size_t size, Allocator* allocator)
       : data_(data), size_(size), allocator_(allocator) {}
+  static Ref<Buffer> AllocateAligned(size_t size, size_t room, size_t alignment,
+                                     Allocator* allocator);
   void Destroy() override;
 
   std::byte* const data_;

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <chrono>
 #include <thread>
 
 #include "runtime/catch_exceptions.h"
+#include "runtime/clock.h"
 #include "runtime/flush_denormals.h"
 #include "runtime/op_environment.h"
 
@@ -18,8 +18,6 @@ constexpr int64_t kLingerNanos = 100'000;
 
 // The least work taken at once, against about 20 ns to take it.
 constexpr double kGrainNanos = 500;
-
-int64_t NowNanos() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
 
 void Pause() {
 #if defined(__x86_64__)
@@ -52,13 +50,13 @@ constexpr uint64_t Bit(int seat) { return uint64_t{1} << seat; }
 
 }  // namespace
 
-std::shared_ptr<Crew> Crew::Create(std::shared_ptr<Executor> executor, int threads) {
-  threads = std::min({threads, executor->Concurrency() + 1, kMaxThreads});
-  return threads > 1 ? std::make_shared<Crew>(std::move(executor), threads) : nullptr;
+std::shared_ptr<Crew> Crew::Create(Executor& executor, int threads) {
+  threads = std::min({threads, executor.Concurrency() + 1, kMaxThreads});
+  return threads > 1 ? std::make_shared<Crew>(executor, threads) : nullptr;
 }
 
-Crew::Crew(std::shared_ptr<Executor> executor, int threads)
-    : executor_(std::move(executor)), threads_(threads), loops_(threads / 2) {
+Crew::Crew(Executor& executor, int threads)
+    : executor_(executor), threads_(threads), loops_(threads / 2) {
   for (Loop& loop : loops_) loop.shares = std::make_unique<Share[]>(threads);
 }
 
@@ -110,42 +108,45 @@ Crew::Loop* Crew::TakeLoop() {
   return nullptr;
 }
 
-void Crew::Offer(Errand errand) {
+bool Crew::Offer(Errand errand) {
   int waiting = 0;
   {
     const std::lock_guard lock(errands_mutex_);
-    if (std::ssize(errands_) >= threads_) return;
+    if (std::ssize(errands_) >= threads_) return false;
     errands_.push_back(std::move(errand));
     waiting = ++num_errands_;
   }
   Recruit(std::popcount(seated_.load()) + waiting);
+  return true;
 }
 
 // Fills the seats from 1 to `helpers`.
 void Crew::Recruit(int helpers) {
   for (int seat = 1; seat <= std::min(helpers, threads_ - 1); ++seat) {
-    if ((seated_.load() & Bit(seat)) != 0 || (seated_.fetch_or(Bit(seat)) & Bit(seat)) != 0) {
-      continue;
-    }
+    if (!TakeSeat(seat)) continue;
     const absl::Status posted = CatchExceptions([&] {
-      executor_->Post([crew = shared_from_this(), seat] { crew->Help(seat); });
+      executor_.Post([crew = shared_from_this(), seat] { crew->Help(seat); });
       return absl::OkStatus();
     });
     if (!posted.ok()) seated_.fetch_and(~Bit(seat));
   }
 }
 
+bool Crew::TakeSeat(int seat) {
+  return (seated_.load() & Bit(seat)) == 0 && (seated_.fetch_or(Bit(seat)) & Bit(seat)) == 0;
+}
+
 void Crew::Help(int seat) {
-  Patience patience;
   do {
-    for (Loop& loop : loops_) {
-      if (Join(loop, seat)) patience.Renew();
-    }
-    if (RunErrand(seat)) patience.Renew();
-  } while (patience.Wait());
-  seated_.fetch_and(~Bit(seat));
-  // An errand that came just now saw this seat taken.
-  if (num_errands_.load() > 0) Recruit(seat);
+    Patience patience;
+    do {
+      for (Loop& loop : loops_) {
+        if (Join(loop, seat)) patience.Renew();
+      }
+      if (RunErrand(seat)) patience.Renew();
+    } while (patience.Wait());
+    seated_.fetch_and(~Bit(seat));
+  } while (num_errands_.load() > 0 && TakeSeat(seat));  // One came while the seat looked taken.
 }
 
 void Crew::Assist(const void* request, absl::FunctionRef<bool()> stop) {

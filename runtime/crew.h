@@ -34,8 +34,8 @@ class Crew : public std::enable_shared_from_this<Crew> {
   using Errand = absl::AnyInvocable<void(int seat)>;
 
   // Null for one thread, which needs no crew.
-  static std::shared_ptr<Crew> Create(std::shared_ptr<Executor> executor, int threads);
-  Crew(std::shared_ptr<Executor> executor, int threads);
+  static std::shared_ptr<Crew> Create(Executor& executor, int threads);
+  Crew(Executor& executor, int threads);
 
   int threads() const { return threads_; }
 
@@ -43,7 +43,7 @@ class Crew : public std::enable_shared_from_this<Crew> {
   void ParallelFor(Member owner, int64_t count, double nanos_each, Parallelism::Body body);
 
   // Has a helper run `errand`, unless too many are waiting already.
-  void Offer(Errand errand);
+  bool Offer(Errand errand);
 
   // Lends a blocked caller to the loops of its own request, until `stop` holds or they have let it
   // idle for a while.
@@ -71,12 +71,13 @@ class Crew : public std::enable_shared_from_this<Crew> {
   bool IsWorthHelp(double nanos);
   Loop* TakeLoop();
   void Recruit(int helpers);
+  bool TakeSeat(int seat);
   void Help(int seat);
   bool RunErrand(int seat);
   static bool Join(Loop& loop, int seat);
   static bool Work(Loop& loop, int seat);
 
-  const std::shared_ptr<Executor> executor_;
+  Executor& executor_;
   const int threads_;
   std::vector<Loop> loops_;
 

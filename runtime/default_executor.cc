@@ -1,7 +1,4 @@
-#include <unistd.h>
-
 #include <algorithm>
-#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -11,6 +8,7 @@
 #include "oneapi/tbb/global_control.h"
 #include "oneapi/tbb/task_arena.h"
 #include "runtime/machine.h"
+#include "runtime/per_process.h"
 #include "tenon/executor.h"
 
 namespace tenon {
@@ -22,8 +20,6 @@ namespace {
 class Pool {
  public:
   Pool(int threads, bool use_tbb) : threads_(threads), use_tbb_(use_tbb) {}
-
-  pid_t process() const { return process_; }
 
   void Post(Executor::Task task) {
     std::unique_lock lock(mutex_);
@@ -81,7 +77,6 @@ class Pool {
 
   const int threads_;
   const bool use_tbb_;
-  const pid_t process_ = getpid();
   tbb::task_arena arena_;
 
   std::mutex mutex_;
@@ -95,30 +90,22 @@ class Pool {
 
 class ProcessExecutor final : public Executor {
  public:
-  void Post(Task task) override { CurrentPool().Post(std::move(task)); }
+  void Post(Task task) override {
+    // oneTBB cannot start again in a forked child.
+    pool_.Get([&](bool is_forked) { return Pool(threads_, /*use_tbb=*/!is_forked); })
+        .Post(std::move(task));
+  }
   int Concurrency() const override { return threads_; }
 
  private:
-  // A forked child has none of the parent's threads, and oneTBB cannot start again there.
-  Pool& CurrentPool() {
-    Pool* pool = pool_.load();
-    while (pool == nullptr || pool->process() != getpid()) {
-      auto fresh = std::make_unique<Pool>(threads_, /*use_tbb=*/pool == nullptr);
-      if (pool_.compare_exchange_strong(pool, fresh.get())) return *fresh.release();
-    }
-    return *pool;
-  }
-
   const int threads_ = AvailableCores();
-  std::atomic<Pool*> pool_ = nullptr;
+  PerProcess<Pool> pool_;
 };
 
 }  // namespace
 
-std::shared_ptr<Executor> DefaultExecutor() {
-  // Never destroyed, since its threads may outlive main.
-  static const auto* const executor =
-      new std::shared_ptr<Executor>(std::make_shared<ProcessExecutor>());
+Executor& DefaultExecutor() {
+  static auto* const executor = new ProcessExecutor;
   return *executor;
 }
 

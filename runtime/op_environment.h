@@ -8,6 +8,8 @@
 
 namespace tenon {
 
+class Profiler;
+
 // Used by one thread at a time.
 class OpEnvironment {
  public:
@@ -19,6 +21,7 @@ class OpEnvironment {
 
   Allocator* allocator() const { return allocator_; }
   const ResourceTable& resources() const { return resources_; }
+  Profiler* profiler() const { return profiler_; }  // Null unless the request is profiled.
   int threads() const { return crew_ == nullptr ? 1 : crew_->threads(); }
 
   virtual void ParallelFor(int64_t count, double nanos_each, Parallelism::Body body) {
@@ -37,6 +40,9 @@ class OpEnvironment {
     return OnLongWork();
   }
 
+  // What to return when Spend says no. The request knows the real reason.
+  static absl::Status Stopped() { return absl::CancelledError(); }
+
   // About what it costs to wake a sleeping thread.
   static constexpr double kNanosPerReport = 15'000;
 
@@ -44,6 +50,7 @@ class OpEnvironment {
   virtual bool OnLongWork() { return true; }
 
   Crew::Member member_;
+  Profiler* profiler_ = nullptr;
 
  private:
   Allocator* allocator_;

@@ -77,7 +77,8 @@ absl::Status OpRunner::RunPlanned(PrepareStep prepare, const OpCall& call) {
                       {context.kernel_, results_, context.scratch_bytes_, context.flops_, nanos});
     context.kernel_.destroy = nullptr;
   }
-  if (!environment_.Spend(nanos)) return Cancelled("the request has stopped");
+  if (!environment_.Spend(nanos)) return OpEnvironment::Stopped();
+  last_flops_ = context.flops_;
   return RunKernel(call, context);
 }
 
@@ -88,8 +89,9 @@ absl::Status OpRunner::MakeResult(const OpCall& call, int output,
   Tensor& result = *call.outputs[output];
   const DType dtype = call.types.output_type(output);
   if (spec.alias_of != ResultSpec::kNone) {
-    result = inputs[spec.alias_of]->View(spec.shape, spec.alias_offset);
-    TensorInternals::Retype(result, dtype, spec.shape);
+    const Tensor& source = *inputs[spec.alias_of];
+    result = TensorInternals::ViewBytes(source, spec.alias_offset * SizeOf(source.dtype()), dtype,
+                                        std::move(spec.shape));
     return absl::OkStatus();
   }
   const size_t bytes = spec.shape.num_elements() * SizeOf(dtype);

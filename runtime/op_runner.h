@@ -52,6 +52,8 @@ class OpRunner {
   // Prepares, allocates the results and runs the kernel.
   absl::Status RunPlanned(PrepareStep prepare, const OpCall& call);
 
+  double last_flops() const { return last_flops_; }
+
   static absl::Status RunDynamic(const BoundOp& op, const OpCall& call, OpEnvironment& environment);
 
   // Runs only the shape rule, and gives the op's flops. Results that it cannot tell stay unset.
@@ -68,6 +70,7 @@ class OpRunner {
 
   OpEnvironment& environment_;
   KernelRecorder* recorder_;
+  double last_flops_ = 0;
   absl::InlinedVector<internal::ResultSpec, 2> results_;
   alignas(64) std::byte kernel_room_[1024];
   Ref<Object> large_kernel_room_;

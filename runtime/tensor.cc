@@ -24,6 +24,20 @@ bool TensorInternals::AllocateBuffer(Tensor& tensor, DType dtype, size_t bytes,
   return true;
 }
 
+Tensor TensorInternals::ViewBytes(const Tensor& source, size_t offset, DType dtype, Shape shape) {
+  Tensor view;
+  view.owner_ = source.owner_;
+  view.shape_ = std::move(shape);
+  view.CopyFields(source);
+  view.dtype_ = dtype;
+  if (!source.is_inline()) {
+    view.data_ += offset;
+  } else if (offset > 0) {
+    std::memmove(view.inline_, view.inline_ + offset, Tensor::kInlineBytes - offset);
+  }
+  return view;
+}
+
 Buffer::Text& TensorInternals::TextOf(const Tensor& tensor) {
   return *static_cast<Buffer&>(*tensor.owner_).text;
 }
@@ -61,17 +75,7 @@ absl::StatusOr<Tensor> Tensor::CopyOf(DType dtype, Shape shape, const void* data
 }
 
 Tensor Tensor::View(Shape shape, int64_t offset) const {
-  const size_t skipped = static_cast<size_t>(offset) * SizeOf(dtype_);
-  Tensor view;
-  view.owner_ = owner_;
-  view.shape_ = std::move(shape);
-  view.CopyFields(*this);
-  if (!is_inline()) {
-    view.data_ += skipped;
-  } else if (skipped > 0) {
-    std::memmove(view.inline_, view.inline_ + skipped, kInlineBytes - skipped);
-  }
-  return view;
+  return TensorInternals::ViewBytes(*this, offset * SizeOf(dtype_), dtype_, std::move(shape));
 }
 
 absl::StatusOr<Tensor> Tensor::Clone(Allocator* allocator) const {

@@ -25,10 +25,24 @@ class TensorInternals {
     return true;
   }
 
+  // Tensor::View, for any element type.
+  static Tensor ViewBytes(const Tensor& source, size_t offset, DType dtype, Shape shape);
+
+  // Makes `tensor`, which is empty, a borrowed view of `source`.
+  static void Borrow(Tensor& tensor, const Tensor& source) {
+    tensor.data_ = source.data_;
+    tensor.writable_ = false;
+    Retype(tensor, source.dtype_, source.shape_);
+  }
+
   // Whether the memory of `tensor` can become `bytes` bytes of another tensor's numbers.
   static bool CanRecycle(const Tensor& tensor, size_t bytes) {
     return tensor.dtype_ != DType::kInvalid && tensor.dtype_ != DType::kString && tensor.unique() &&
            tensor.num_bytes() == bytes;
+  }
+
+  static bool HasRecyclableBuffer(const Tensor& tensor) {
+    return !tensor.is_inline() && tensor.dtype_ != DType::kString && tensor.unique();
   }
 
   template <typename ShapeRef>

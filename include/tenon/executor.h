@@ -2,8 +2,6 @@
 #ifndef TENON_EXECUTOR_H_
 #define TENON_EXECUTOR_H_
 
-#include <memory>
-
 #include "absl/functional/any_invocable.h"
 
 namespace tenon {
@@ -27,7 +25,7 @@ class Executor {
 
 // The executor that models share unless they are given one: oneTBB, with a thread for each core
 // that the affinity mask and the cgroup quota allow. It starts no thread before the first Post.
-std::shared_ptr<Executor> DefaultExecutor();
+Executor& DefaultExecutor();
 
 }  // namespace tenon
 

@@ -15,6 +15,7 @@
 #include "tenon/builtin_ops.h"
 #include "tenon/cancellation.h"
 #include "tenon/executor.h"
+#include "tenon/profile.h"
 #include "tenon/signature.h"
 #include "tenon/tensor.h"
 
@@ -27,8 +28,8 @@ struct LoadOptions {
   // no thread. 0 means the executor's concurrency.
   int threads = 0;
 
-  // Null means DefaultExecutor().
-  std::shared_ptr<Executor> executor;
+  // Null means DefaultExecutor(). It must outlive the model and its requests.
+  Executor* executor = nullptr;
 
   // The most bytes for weights, variables and the tensors of all requests together. 0 means the
   // machine's memory, or the cgroup's limit if that is lower.
@@ -42,6 +43,9 @@ struct RunOptions {
 
   // RunAsync starts on the calling thread, which is fastest, unless this is set.
   bool start_on_executor = false;
+
+  // If set, the request adds to it the time of each node. One request at a time may use it.
+  Profile* profile = nullptr;
 };
 
 // A compiled program and its weights, ready to serve.

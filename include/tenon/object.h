@@ -67,6 +67,9 @@ class Ref {
     return Adopt(object);
   }
 
+  // The reverse of Adopt.
+  T* release() { return std::exchange(object_, nullptr); }
+
   T* get() const { return object_; }
   T& operator*() const { return *object_; }
   T* operator->() const { return object_; }

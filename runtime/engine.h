@@ -1,0 +1,28 @@
+// Everything that running a model's functions needs.
+#ifndef TENON_RUNTIME_ENGINE_H_
+#define TENON_RUNTIME_ENGINE_H_
+
+#include <memory>
+#include <optional>
+
+#include "runtime/allocator.h"
+#include "runtime/crew.h"
+#include "runtime/linker.h"
+#include "runtime/workspace.h"
+#include "tenon/executor.h"
+
+namespace tenon {
+
+// Immutable after loading, but for the resources, plan caches and workspaces, which are
+// thread-safe.
+struct Engine : std::enable_shared_from_this<Engine> {
+  Allocator::Owner allocator;
+  Executor* executor = nullptr;
+  std::shared_ptr<Crew> crew;  // Null for one thread.
+  LinkedProgram program;
+  mutable std::optional<WorkspacePool> workspaces;
+};
+
+}  // namespace tenon
+
+#endif  // TENON_RUNTIME_ENGINE_H_

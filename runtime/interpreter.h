@@ -1,0 +1,65 @@
+// The register machine.
+#ifndef TENON_RUNTIME_INTERPRETER_H_
+#define TENON_RUNTIME_INTERPRETER_H_
+
+#include <vector>
+
+#include "runtime/call_stack.h"
+#include "runtime/engine.h"
+#include "runtime/future.h"
+#include "runtime/op_environment.h"
+#include "runtime/run_limits.h"
+
+namespace tenon {
+
+class Request;
+
+// Runs one stream on this thread, until it returns, fails or has to wait. It knows no op by name.
+class Interpreter final : public OpEnvironment {
+ public:
+  static constexpr size_t kMaxCallDepth = 100'000;
+
+  // `request` may be null if the function cannot suspend.
+  Interpreter(const Engine& engine, Workspace& workspace, const RunLimits& limits,
+              Profiler* profiler, Request* request = nullptr, int seat = 0)
+      : OpEnvironment(engine.allocator.get(), engine.program.resources, engine.crew.get()),
+        workspace_(workspace),
+        limits_(limits),
+        request_(request) {
+    member_ = {seat, request};
+    profiler_ = profiler;
+  }
+
+  // On success, either awaited() is set or the bottom frame stands at its return.
+  absl::Status Run(CallStack& stack);
+
+  // What the stream waits for. It goes on from the same instruction.
+  const Future* awaited() const { return awaited_; }
+
+  // Empties a stack that stands at its last return. `results` may hold what its frame borrows.
+  static absl::Status TakeResults(CallStack& stack, std::vector<Tensor>& results,
+                                  Allocator* allocator);
+
+  void ParallelFor(int64_t count, double nanos_each, Parallelism::Body body) override;
+
+ private:
+  bool OnLongWork() override;
+  bool MayGoOn();
+
+  absl::Status Dispatch(CallStack& stack);
+  absl::Status RunDynamicOp(const LinkedInstruction& instruction, Tensor* frame);
+  absl::Status Enter(const LinkedInstruction& instruction, CallStack& stack);
+  absl::Status Return(CallStack& stack);
+  absl::Status Await(const LinkedInstruction& instruction, Tensor* frame);
+  absl::Status KeepPromise(const LinkedInstruction& instruction, Tensor* frame);
+
+  Workspace& workspace_;
+  const RunLimits& limits_;
+  Request* const request_;
+  const Future* awaited_ = nullptr;
+  absl::Status stop_reason_;
+};
+
+}  // namespace tenon
+
+#endif  // TENON_RUNTIME_INTERPRETER_H_

@@ -1,0 +1,210 @@
+#include "runtime/loaded_model.h"
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_join.h"
+#include "runtime/catch_exceptions.h"
+#include "runtime/interpreter.h"
+#include "runtime/machine.h"
+#include "runtime/profiler.h"
+#include "runtime/request.h"
+#include "runtime/tensor_internals.h"
+
+namespace tenon {
+namespace {
+
+bool Fits(const Tensor& tensor, const TensorSpec& spec) {
+  if (tensor.dtype() != spec.dtype) return false;
+  if (!spec.shape) return true;
+  if (tensor.rank() != spec.shape->rank()) return false;
+  for (int axis = 0; axis < tensor.rank(); ++axis) {
+    if (!MayBeEqual(tensor.shape()[axis], (*spec.shape)[axis])) return false;
+  }
+  return true;
+}
+
+// A borrowed tensor has had no check yet.
+bool IsUsable(const Tensor& tensor) {
+  if (!kDataTypes.contains(tensor.dtype())) return tensor.object<Object>() != nullptr;
+  return tensor.shape().IsValid() && (tensor.data() != nullptr || tensor.num_elements() == 0);
+}
+
+absl::Status RefuseInput(const Tensor& input, const TensorSpec& spec) {
+  if (!Fits(input, spec)) {
+    return InvalidArgument("input \"", spec.name, "\" must be ", spec.dtype, spec.shape,
+                           ", but is ", input);
+  }
+  return InvalidArgument("input \"", spec.name,
+                         "\" has no data, or a shape that no tensor can have");
+}
+
+absl::Status RefuseCount(const Signature& signature, size_t given) {
+  const auto append_name = [](std::string* out, const TensorSpec& spec) { *out += spec.name; };
+  return InvalidArgument("it takes ", signature.inputs.size(), " inputs (",
+                         absl::StrJoin(signature.inputs, ", ", append_name), "), but got ", given);
+}
+
+absl::Status CheckOutputs(const Signature& signature, const std::vector<Tensor>& outputs) {
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const TensorSpec& spec = signature.outputs[i];
+    if (outputs[i].dtype() != spec.dtype) [[unlikely]] {
+      return InvalidArgument("output \"", spec.name, "\" must be ", spec.dtype, ", but is ",
+                             outputs[i]);
+    }
+  }
+  return absl::OkStatus();
+}
+
+bool HoldsAnInput(const Tensor& output, std::span<const Tensor> inputs) {
+  const std::less_equal<const std::byte*> at_most;
+  const std::byte* end = output.data() + output.num_bytes();
+  return std::ranges::any_of(inputs, [&](const Tensor& input) {
+    return at_most(output.data(), input.data()) && !at_most(end, input.data());
+  });
+}
+
+// Lends `function` the inputs, and gives it the old outputs whose memory it may reuse.
+void Push(const LinkedFunction& function, std::span<const Tensor> inputs,
+          std::vector<Tensor>& outputs, CallStack& stack) {
+  Tensor* frame = stack.Push(function);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (kHandleTypes.contains(inputs[i].dtype())) [[unlikely]] {
+      frame[i] = inputs[i];
+    } else {
+      TensorInternals::Borrow(frame[i], inputs[i]);
+    }
+  }
+  for (uint32_t i : function.reusable_results) {
+    if (i < outputs.size() && TensorInternals::HasRecyclableBuffer(outputs[i]) &&
+        !HoldsAnInput(outputs[i], inputs)) {
+      frame[function.returned()[i].slot] = std::move(outputs[i]);
+    }
+  }
+}
+
+}  // namespace
+
+Allocator::Owner LoadedModel::AllocatorFor(const LoadOptions& options) {
+  return Allocator::Create(options.memory_limit > 0 ? options.memory_limit : AvailableMemory());
+}
+
+absl::StatusOr<Model> LoadedModel::Create(const Program& program, const LoadOptions& options,
+                                          const OpRegistry& ops, Allocator::Owner allocator) {
+  if (options.threads < 0) return InvalidArgument("threads is ", options.threads);
+  const auto model = std::make_shared<LoadedModel>();
+  model->allocator = allocator != nullptr ? std::move(allocator) : AllocatorFor(options);
+  model->executor = options.executor != nullptr ? options.executor : &DefaultExecutor();
+  TENON_RETURN_IF_ERROR(Link(program, ops, model->program));
+  const int cores = std::max(1, model->executor->Concurrency());
+  model->workspaces.emplace(model->program.num_segments, std::max(cores, AvailableCores()));
+  for (const EntryPoint& entry : program.entry_points) {
+    model->signatures_.push_back({entry.name, entry.inputs, entry.outputs});
+    model->entry_functions_.push_back(&model->program.functions[entry.function]);
+  }
+  for (uint32_t initializer : program.initializers) {
+    std::vector<Tensor> none;
+    const absl::Status status =
+        model->RunFunction(model->program.functions[initializer], {}, none, {});
+    if (!status.ok()) return Annotate(status, "initializer ", program.functions[initializer].name);
+  }
+  // Only now, so that loading starts no thread.
+  model->crew = Crew::Create(*model->executor, options.threads > 0 ? options.threads : cores);
+  return Model(model);
+}
+
+inline absl::StatusOr<const LinkedFunction*> LoadedModel::Admit(
+    const Signature& signature, std::span<const Tensor> inputs) const {
+  const size_t index =
+      (reinterpret_cast<uintptr_t>(&signature) - reinterpret_cast<uintptr_t>(signatures_.data())) /
+      sizeof(Signature);
+  if (index >= signatures_.size()) {
+    return InvalidArgument("pass the model's own Signature, not a copy or another model's");
+  }
+  if (inputs.size() != signature.inputs.size()) return RefuseCount(signature, inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!Fits(inputs[i], signature.inputs[i]) || !IsUsable(inputs[i])) [[unlikely]] {
+      return RefuseInput(inputs[i], signature.inputs[i]);
+    }
+  }
+  return entry_functions_[index];
+}
+
+absl::Status LoadedModel::RunFunction(const LinkedFunction& function,
+                                      std::span<const Tensor> inputs, std::vector<Tensor>& outputs,
+                                      const RunOptions& options) const {
+  if (function.may_suspend) {
+    const auto request = MakeRef<Request>(*this, options);
+    Push(function, inputs, outputs, request->root_stack());
+    return request->Run(outputs);
+  }
+  // Nothing is shared with another thread, so no Request is needed.
+  const RunLimits limits(options);
+  const WorkspacePool::Lease workspace(*workspaces);
+  CallStack& stack = workspace->stack();
+  absl::Cleanup unwind = [&] { stack.Clear(); };
+  std::optional<Profiler> profiler;
+  if (options.profile != nullptr) profiler.emplace(0);
+  Push(function, inputs, outputs, stack);
+  TENON_RETURN_IF_ERROR(
+      Interpreter(*this, *workspace, limits, profiler ? &*profiler : nullptr).Run(stack));
+  if (profiler) profiler->AddTo(*options.profile);
+  TENON_RETURN_IF_ERROR(Interpreter::TakeResults(stack, outputs, allocator.get()));
+  std::move(unwind).Cancel();
+  return absl::OkStatus();
+}
+
+absl::Status LoadedModel::Run(const Signature& signature, std::span<const Tensor> inputs,
+                              std::vector<Tensor>& outputs, const RunOptions& options) const {
+  absl::Status status = CatchExceptions([&] {
+    TENON_ASSIGN_OR_RETURN(const LinkedFunction* function, Admit(signature, inputs));
+    TENON_RETURN_IF_ERROR(RunFunction(*function, inputs, outputs, options));
+    return CheckOutputs(signature, outputs);
+  });
+  if (status.ok()) [[likely]]
+    return status;
+  outputs.clear();
+  return CatchExceptions([&] { return Annotate(status, signature.name); });
+}
+
+void LoadedModel::RunAsync(const Signature& signature, std::vector<Tensor> inputs,
+                           Model::Callback done, const RunOptions& options) const {
+  // A callback that starts the next request would otherwise recurse without end.
+  constexpr int kMaxNesting = 8;
+  static constinit thread_local int nesting = 0;
+  if (const auto function = Admit(signature, inputs); !function.ok()) {
+    return done(Annotate(function.status(), signature.name));
+  }
+  if (options.start_on_executor || nesting >= kMaxNesting) {
+    return executor->Post([this, owner = shared_from_this(), &signature, inputs = std::move(inputs),
+                           done = std::move(done), options]() mutable {
+      StartHere(signature, std::move(inputs), std::move(done), options);
+    });
+  }
+  ++nesting;
+  StartHere(signature, std::move(inputs), std::move(done), options);
+  --nesting;
+}
+
+void LoadedModel::StartHere(const Signature& signature, std::vector<Tensor> inputs,
+                            Model::Callback done, const RunOptions& options) const {
+  const LinkedFunction& function = *entry_functions_[&signature - signatures_.data()];
+  if (!function.may_suspend) {
+    std::vector<Tensor> outputs;
+    absl::Status status = Run(signature, inputs, outputs, options);
+    inputs.clear();
+    return status.ok() ? done(std::move(outputs)) : done(std::move(status));
+  }
+  const auto request = MakeRef<Request>(*this, options);
+  std::ranges::move(inputs, request->root_stack().Push(function));
+  request->Start([&signature,
+                  done = std::move(done)](absl::StatusOr<std::vector<Tensor>> outputs) mutable {
+    const absl::Status status = outputs.ok() ? CheckOutputs(signature, *outputs) : outputs.status();
+    if (!status.ok()) outputs = Annotate(status, signature.name);
+    done(std::move(outputs));
+  });
+}
+
+}  // namespace tenon

@@ -1,0 +1,43 @@
+// What the copies of a Model share.
+#ifndef TENON_RUNTIME_LOADED_MODEL_H_
+#define TENON_RUNTIME_LOADED_MODEL_H_
+
+#include <span>
+#include <vector>
+
+#include "runtime/engine.h"
+#include "runtime/program.h"
+#include "tenon/model.h"
+
+namespace tenon {
+
+// An engine with signatures: it checks what the host passes, and starts requests.
+class LoadedModel : public Engine {
+ public:
+  // `program` must be verified. A null `allocator` is made from `options`.
+  static absl::StatusOr<Model> Create(const Program& program, const LoadOptions& options,
+                                      const OpRegistry& ops, Allocator::Owner allocator = nullptr);
+  static Allocator::Owner AllocatorFor(const LoadOptions& options);
+
+  std::span<const Signature> signatures() const { return signatures_; }
+
+  absl::Status Run(const Signature& signature, std::span<const Tensor> inputs,
+                   std::vector<Tensor>& outputs, const RunOptions& options) const;
+  void RunAsync(const Signature& signature, std::vector<Tensor> inputs, Model::Callback done,
+                const RunOptions& options) const;
+
+ private:
+  absl::StatusOr<const LinkedFunction*> Admit(const Signature& signature,
+                                              std::span<const Tensor> inputs) const;
+  absl::Status RunFunction(const LinkedFunction& function, std::span<const Tensor> inputs,
+                           std::vector<Tensor>& outputs, const RunOptions& options) const;
+  void StartHere(const Signature& signature, std::vector<Tensor> inputs, Model::Callback done,
+                 const RunOptions& options) const;
+
+  std::vector<Signature> signatures_;
+  std::vector<const LinkedFunction*> entry_functions_;
+};
+
+}  // namespace tenon
+
+#endif  // TENON_RUNTIME_LOADED_MODEL_H_

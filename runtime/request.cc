@@ -1,0 +1,346 @@
+#include "runtime/request.h"
+
+#include <algorithm>
+#include <optional>
+#include <thread>
+
+#include "runtime/catch_exceptions.h"
+#include "runtime/interpreter.h"
+#include "runtime/pending_op.h"
+#include "runtime/profiler.h"
+#include "runtime/timer.h"
+
+namespace tenon {
+
+absl::Status Request::Run(std::vector<Tensor>& results) {
+  Lock lock(mutex_);
+  ready_.push_back(&root_);
+  bool may_assist = true;
+  while (!concluded_) {
+    caller_ = Caller::kWorking;
+    needs_caller_.store(false, std::memory_order_relaxed);
+    const bool is_idle = drivers_ == 0 && running_ops_.empty();
+    if (is_idle || !ready_.empty() || (!alarms_.empty() && NextAlarm() <= SteadyClock::now())) {
+      ++drivers_;
+      Drive(lock, 0);
+      if (!lock.owns_lock()) lock.lock();
+    } else if (drivers_ > 0 && std::exchange(may_assist, false)) {
+      caller_ = Caller::kSpinning;
+      lock.unlock();
+      engine_.crew->Assist(this, [&] { return needs_caller_.load(std::memory_order_relaxed); });
+      lock.lock();
+      if (!needs_caller_.load(std::memory_order_relaxed)) continue;
+    } else {
+      Sleep(lock);
+    }
+    may_assist = true;
+  }
+  lock.unlock();
+  return TakeAnswer(results);
+}
+
+void Request::Start(Model::Callback done) {
+  done_ = std::move(done);
+  engine_owner_ = engine_.shared_from_this();
+  Lock lock(mutex_);
+  ready_.push_back(&root_);
+  ++drivers_;
+  Drive(lock, 0);
+}
+
+// The caller has counted itself among the drivers. The lock may be released on return.
+void Request::Drive(Lock& lock, int seat) {
+  while (true) {
+    if (!ready_.empty()) {
+      Stream* stream = ready_.back();
+      ready_.pop_back();
+      RunStream(lock, *stream, seat);
+    } else if (Task task = TakeDueAlarm()) {
+      lock.unlock();
+      const absl::Status status = CatchExceptions([&] {
+        std::exchange(task, nullptr)();
+        return absl::OkStatus();
+      });
+      lock.lock();
+      if (!status.ok()) Stop(lock, status);
+    } else {
+      break;
+    }
+  }
+  if (--drivers_ > 0) return;
+  if (running_ops_.empty()) {
+    Conclude(lock);
+  } else if (caller_ == Caller::kNone) {
+    ArrangeToBeDriven(lock);
+  }
+}
+
+void Request::RunStream(Lock& lock, Stream& stream, int seat) {
+  lock.unlock();
+  std::optional<Profiler> profiler;
+  if (options_.profile != nullptr) profiler.emplace(seat);
+  const absl::Status status = CatchExceptions([&] {
+    const WorkspacePool::Lease workspace(*engine_.workspaces);
+    Interpreter interpreter(engine_, *workspace, limits_, profiler ? &*profiler : nullptr, this,
+                            seat);
+    absl::Status outcome = interpreter.Run(stream.stack);
+    stream.awaited = interpreter.awaited();
+    return outcome;
+  });
+  const bool child_returned = status.ok() && stream.awaited == nullptr && stream.returned;
+  if (child_returned) {
+    stream.stack.Clear();
+    std::exchange(stream.returned, {})->Set({});
+  }
+  lock.lock();
+  if (profiler) profiler->AddTo(*options_.profile);
+  if (!status.ok()) return Stop(lock, status);
+  if (child_returned) idle_children_.push_back(&stream);
+  if (stream.awaited != nullptr) suspended_.push_back(&stream);
+  ResumeStreams();
+}
+
+void Request::ResumeStreams() {
+  const auto waking = std::ranges::partition(
+      suspended_, [](const Stream* stream) { return !stream->awaited->ready(); });
+  if (waking.empty()) return;
+  ready_.insert(ready_.end(), waking.begin(), waking.end());
+  suspended_.erase(waking.begin(), waking.end());
+  needs_caller_.store(true, std::memory_order_relaxed);
+}
+
+absl::Status Request::Launch(const LinkedFunction& function, std::vector<Tensor> arguments,
+                             Ref<Future> returned) {
+  const Lock lock(mutex_);
+  if (idle_children_.empty()) {
+    if (children_.size() >= kMaxStreams) {
+      return ResourceExhausted("the request has more than ", kMaxStreams, " streams at once");
+    }
+    idle_children_.push_back(children_.emplace_back(std::make_unique<Stream>()).get());
+  }
+  Stream* child = idle_children_.back();
+  idle_children_.pop_back();
+  std::ranges::move(arguments, child->stack.Push(function));
+  child->returned = std::move(returned);
+  ready_.push_back(child);
+  return absl::OkStatus();
+}
+
+void Request::OnFutureSet() {
+  const Lock lock(mutex_);
+  ResumeStreams();
+}
+
+void Request::ShareStreams() {
+  if (engine_.crew == nullptr) return;
+  Lock lock(mutex_);
+  const bool caller_is_free = caller_ == Caller::kSpinning || caller_ == Caller::kAsleep;
+  const int unclaimed = static_cast<int>(ready_.size()) - offers_ - (caller_is_free ? 1 : 0);
+  const int wanted = std::min(unclaimed, engine_.crew->threads() - drivers_ - offers_);
+  for (int i = 0; i < wanted; ++i) {
+    const bool offered = engine_.crew->Offer([self = Ref<Request>::Share(this)](int seat) {
+      Lock helper_lock(self->mutex_);
+      --self->offers_;
+      if (self->ready_.empty()) return;
+      ++self->drivers_;
+      self->Drive(helper_lock, seat);
+    });
+    if (offered) ++offers_;
+  }
+  if (caller_is_free && !ready_.empty()) AlertCaller(lock);
+}
+
+void Request::WakeCaller() {
+  Lock lock(mutex_);
+  if (caller_ == Caller::kAsleep) AlertCaller(lock);
+}
+
+void Request::StartOp(const LinkedNode& node, std::vector<Tensor> inputs, Futures futures) {
+  const auto op =
+      MakeRef<PendingOp>(Ref<Request>::Share(this), node, std::move(inputs), std::move(futures));
+  Lock lock(mutex_);
+  running_ops_.push_back({op.get(), nullptr});
+  const bool is_first = !std::exchange(watches_limits_, true);
+  lock.unlock();
+  if (is_first) WatchLimits();
+  op->Start();
+}
+
+// A running stream checks the limits itself, but one that waits for an op cannot.
+void Request::WatchLimits() {
+  const auto stop = [self = Ref<Request>::Share(this)] {
+    const absl::Status reason = self->limits_.Check();
+    Lock lock(self->mutex_);
+    self->Stop(lock, reason);
+  };
+  if (limits_.deadline != kNever) SetAlarm(limits_.deadline, stop);
+  if (limits_.cancel != nullptr) limits_.cancel->Subscribe(this, stop);
+}
+
+void Request::WatchForStop(const void* op, Task on_stop) {
+  Lock lock(mutex_);
+  const auto running = std::ranges::find(running_ops_, op, &RunningOp::op);
+  if (running == running_ops_.end()) return;
+  if (status_.ok()) {
+    running->on_stop = std::move(on_stop);
+  } else {
+    lock.unlock();
+    on_stop();
+  }
+}
+
+void Request::OnOpFinished(const void* op, const absl::Status& status) {
+  Task on_stop;  // Destroyed without the lock.
+  Lock lock(mutex_);
+  const auto running = std::ranges::find(running_ops_, op, &RunningOp::op);
+  if (running == running_ops_.end()) return;
+  on_stop = std::move(running->on_stop);
+  if (!status.ok()) Stop(lock, status);
+  running_ops_.erase(std::ranges::find(running_ops_, op, &RunningOp::op));
+  ResumeStreams();
+  if (caller_ != Caller::kNone) {
+    AlertCaller(lock);
+  } else if (drivers_ == 0) {
+    ++drivers_;
+    Drive(lock, 0);
+  }
+}
+
+// Streams that run see the flag; those that wait are simply never resumed.
+void Request::Stop(Lock& lock, const absl::Status& reason) {
+  if (concluded_ || !status_.ok()) return;
+  status_ = reason;
+  stopped_.store(true, std::memory_order_relaxed);
+  absl::InlinedVector<Task, 1> hooks;
+  for (RunningOp& running : running_ops_) {
+    if (running.on_stop) hooks.push_back(std::exchange(running.on_stop, nullptr));
+  }
+  lock.unlock();
+  for (Task& hook : hooks) hook();
+  hooks.clear();
+  lock.lock();
+}
+
+void Request::SetAlarm(Instant time, Task task) {
+  Lock lock(mutex_);
+  if (concluded_) return;
+  alarms_.push_back({time, std::move(task)});
+  if (caller_ != Caller::kNone) {
+    AlertCaller(lock);
+  } else if (drivers_ == 0) {
+    ArrangeToBeDriven(lock);
+  }
+}
+
+Instant Request::NextAlarm() const {
+  return alarms_.empty() ? kNever : std::ranges::min_element(alarms_, {}, &Alarm::time)->time;
+}
+
+Request::Task Request::TakeDueAlarm() {
+  if (alarms_.empty()) return nullptr;
+  const auto first = std::ranges::min_element(alarms_, {}, &Alarm::time);
+  if (first->time > SteadyClock::now()) return nullptr;
+  Task task = std::move(first->task);
+  alarms_.erase(first);
+  return task;
+}
+
+void Request::Call(FunctionId function, std::vector<Tensor> arguments, Model::Callback done) {
+  const std::vector<LinkedFunction>& functions = engine_.program.functions;
+  if (function.index >= functions.size() ||
+      functions[function.index].num_parameters != arguments.size()) {
+    return done(InvalidArgument("its function does not take ", arguments.size(), " arguments"));
+  }
+  const auto callee = MakeRef<Request>(engine_, RunOptions());
+  std::ranges::move(arguments, callee->root_stack().Push(functions[function.index]));
+  callee->home_ = done_ ? home_ : Ref<Request>::Share(this);
+  if (callee->home_) {
+    const Lock lock(callee->home_->mutex_);
+    callee->home_->running_ops_.push_back({callee.get(), nullptr});  // Its caller has to stay.
+  }
+  callee->Start(std::move(done));
+}
+
+// Releases the lock.
+void Request::AlertCaller(Lock& lock) {
+  needs_caller_.store(true, std::memory_order_relaxed);
+  const bool is_asleep = caller_ == Caller::kAsleep;
+  lock.unlock();
+  if (is_asleep) caller_alerted_.notify_one();
+}
+
+void Request::Sleep(Lock& lock) {
+  // Linux may wake a thread this late, and the setting for that is the host's.
+  constexpr auto kTimerSlack = std::chrono::microseconds(50);
+  const Instant alarm = NextAlarm();
+  caller_ = Caller::kAsleep;
+  if (alarm == kNever) {
+    caller_alerted_.wait(lock);
+  } else if (SteadyClock::now() < alarm - kTimerSlack) {
+    caller_alerted_.wait_until(lock, alarm - kTimerSlack);
+  } else {
+    lock.unlock();
+    std::this_thread::yield();
+    lock.lock();
+  }
+}
+
+// For a request with a callback that nobody drives now.
+void Request::ArrangeToBeDriven(Lock& lock) {
+  const Instant alarm = NextAlarm();
+  if (alarm >= timer_set_for_) return;
+  if (!home_ && alarm <= SteadyClock::now()) return PostDrive(lock);
+  Task on_time = [self = Ref<Request>::Share(this)] {
+    Lock timer_lock(self->mutex_);
+    self->timer_set_for_ = kNever;
+    if (self->concluded_ || self->drivers_ > 0) return;
+    if (!self->home_) return self->PostDrive(timer_lock);
+    ++self->drivers_;
+    self->Drive(timer_lock, 0);
+  };
+  const Instant earlier = std::exchange(timer_set_for_, alarm);
+  if (home_) return home_->SetAlarm(alarm, std::move(on_time));
+  if (earlier != kNever) Timer::OfThisProcess().Cancel({earlier, this});
+  Timer::OfThisProcess().Set({alarm, this}, std::move(on_time));
+}
+
+void Request::PostDrive(Lock& lock) {
+  ++drivers_;
+  lock.unlock();
+  engine_.executor->Post([self = Ref<Request>::Share(this)] {
+    Lock worker_lock(self->mutex_);
+    self->Drive(worker_lock, 0);
+  });
+}
+
+// Releases the lock.
+void Request::Conclude(Lock& lock) {
+  if (status_.ok() && !suspended_.empty()) {
+    status_ = DataLoss("the bytecode waits for a promise that nobody keeps");
+  }
+  concluded_ = true;
+  if (caller_ != Caller::kNone) return AlertCaller(lock);
+  const Instant timer = home_ ? kNever : timer_set_for_;
+  lock.unlock();
+  if (timer != kNever) Timer::OfThisProcess().Cancel({timer, this});
+  const std::shared_ptr<const Engine> engine_owner = std::move(engine_owner_);
+  std::exchange(done_, nullptr)(CatchExceptions([&]() -> absl::StatusOr<std::vector<Tensor>> {
+    std::vector<Tensor> results;
+    TENON_RETURN_IF_ERROR(TakeAnswer(results));
+    return results;
+  }));
+  if (home_) home_->OnOpFinished(this, absl::OkStatus());
+}
+
+// Also lets go of everything, since a helper that never came may hold the request a while longer.
+absl::Status Request::TakeAnswer(std::vector<Tensor>& results) {
+  if (watches_limits_ && limits_.cancel != nullptr) limits_.cancel->Unsubscribe(this);
+  alarms_.clear();
+  children_.clear();
+  absl::Status status = status_;
+  if (status.ok()) status = Interpreter::TakeResults(root_.stack, results, engine_.allocator.get());
+  if (!status.ok()) root_.stack.Clear();
+  return status;
+}
+
+}  // namespace tenon
