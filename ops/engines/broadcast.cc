@@ -132,17 +132,18 @@ std::optional<Shape> BroadcastShapes(const Shape& a, const Shape& b) {
   return result;
 }
 
+absl::Status BroadcastInto(Shape& shape, const Shape& other) {
+  if (other.rank() == 0 || other == shape) return absl::OkStatus();
+  std::optional<Shape> both = BroadcastShapes(shape, other);
+  if (!both) return InvalidArgument("the shapes ", shape, " and ", other, " do not broadcast");
+  shape = *std::move(both);
+  return absl::OkStatus();
+}
+
 absl::Status InferBroadcast(PrepareContext& c) {
-  c.SetOutput(0, c.shape(0));
-  for (int i = 1; i < c.num_inputs(); ++i) {
-    if (c.shape(i).rank() == 0 || c.shape(i) == c.output_shape(0)) continue;
-    std::optional<Shape> shape = BroadcastShapes(c.output_shape(0), c.shape(i));
-    if (!shape) {
-      return InvalidArgument("the shapes ", c.output_shape(0), " and ", c.shape(i),
-                             " do not broadcast");
-    }
-    c.SetOutput(0, *std::move(shape));
-  }
+  Shape shape = c.shape(0);
+  for (int i = 1; i < c.num_inputs(); ++i) TENON_RETURN_IF_ERROR(BroadcastInto(shape, c.shape(i)));
+  c.SetOutput(0, std::move(shape));
   return absl::OkStatus();
 }
 

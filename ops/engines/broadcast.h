@@ -14,6 +14,9 @@ namespace tenon {
 // NumPy's rule, allowing for unknown sizes. Nothing if the shapes do not broadcast.
 std::optional<Shape> BroadcastShapes(const Shape& a, const Shape& b);
 
+// Makes `shape` what it and `other` broadcast to.
+absl::Status BroadcastInto(Shape& shape, const Shape& other);
+
 // The shape rule of an op whose operands all broadcast to its one result.
 absl::Status InferBroadcast(PrepareContext& c);
 
@@ -21,6 +24,7 @@ absl::Status InferBroadcast(PrepareContext& c);
 // axes are merged when every operand allows it, and axes of size 1 are dropped.
 class BroadcastWalk {
  public:
+  BroadcastWalk() = default;
   // Each of `operands` broadcasts to `result`.
   BroadcastWalk(const Shape& result, std::span<const Shape* const> operands);
 
@@ -44,7 +48,7 @@ class BroadcastWalk {
 
  private:
   int rank_ = 0;
-  int width_;
+  int width_ = 1;
   absl::InlinedVector<int64_t, 20> table_;  // For each axis its size, then the operands' strides.
 };
 

@@ -10,6 +10,7 @@ void RegisterMathOps(OpRegistry& ops) {
   RegisterCast(ops);
   RegisterComparisons(ops);
   RegisterDivision(ops);
+  RegisterFused(ops);
   RegisterRange(ops);
   RegisterReductions(ops);
   RegisterSelect(ops);

@@ -11,6 +11,7 @@ void RegisterArithmetic(OpRegistry& ops);
 void RegisterCast(OpRegistry& ops);
 void RegisterComparisons(OpRegistry& ops);
 void RegisterDivision(OpRegistry& ops);
+void RegisterFused(OpRegistry& ops);
 void RegisterRange(OpRegistry& ops);
 void RegisterReductions(OpRegistry& ops);
 void RegisterSelect(OpRegistry& ops);

@@ -79,6 +79,8 @@ template <FloatFunction kF>
 HWY_INLINE V Apply(D /*d*/, V a, V b, V c) {
   if constexpr (kF == kClip) return AtLeast(AtMost(a, c), b);
   if constexpr (kF == kMulAdd) return hn::MulAdd(a, b, c);
+  if constexpr (kF == kSubMul) return hn::Mul(hn::Sub(a, b), c);
+  if constexpr (kF == kMinimumMaximum) return Maximum(Minimum(a, b), c);
 }
 
 // Walks along one row of an operand. A repeated element is read from a vector of its copies, so

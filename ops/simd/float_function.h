@@ -2,6 +2,7 @@
 #ifndef TENON_OPS_SIMD_FLOAT_FUNCTION_H_
 #define TENON_OPS_SIMD_FLOAT_FUNCTION_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <iterator>
 #include <string_view>
@@ -16,7 +17,7 @@ enum class FloatFunction : uint8_t {
   kIdentity, kNeg, kAbs, kSign, kSquare, kSqrt, kRsqrt, kReciprocal, kFloor, kCeil, kRound,
   kExp, kLog, kLog1p, kTanh, kSigmoid, kErf, kErfc, kRelu, kRelu6, kElu, kSelu, kSoftplus,
   kAdd, kSub, kMul, kDiv, kDivNoNan, kSquaredDifference, kMaximum, kMinimum, kLeakyRelu,
-  kClip, kMulAdd,
+  kClip, kMulAdd, kSubMul, kMinimumMaximum,
   kSum, kMean, kProd, kMax, kMin,
   kSoftmax, kLogSoftmax,
   kNone,
@@ -70,7 +71,9 @@ inline constexpr FloatFunctionInfo kFloatFunctions[] = {
     {"Minimum", 2, 0.05f},
     {"LeakyRelu", 2, 0.05f},  // The second operand is the slope.
     {"ClipByValue", 3, 0.05f},
-    {"MulAdd", 3, 0.05f},  // a * b + c, rounded once where the CPU can.
+    {"MulAdd", 3, 0.05f},          // a * b + c, rounded once where the CPU can.
+    {"SubMul", 3, 0.05f},          // (a - b) * c
+    {"MinimumMaximum", 3, 0.08f},  // Maximum(Minimum(a, b), c)
     {"Sum", 1, 0.04f, Reach::kReduction},
     {"Mean", 1, 0.04f, Reach::kReduction},
     {"Prod", 1, 0.04f, Reach::kReduction},
@@ -83,6 +86,12 @@ static_assert(std::size(kFloatFunctions) == static_cast<size_t>(FloatFunction::k
 
 constexpr const FloatFunctionInfo& InfoOf(FloatFunction function) {
   return kFloatFunctions[static_cast<int>(function)];
+}
+
+// kNone if no function has that name.
+constexpr FloatFunction FunctionNamed(std::string_view name) {
+  const auto* found = std::ranges::find(kFloatFunctions, name, &FloatFunctionInfo::name);
+  return static_cast<FloatFunction>(found - kFloatFunctions);
 }
 
 inline constexpr double kSeluScale = 1.0507009873554804934;
