@@ -6,8 +6,8 @@ namespace tenon {
 namespace {
 
 constexpr const char* kMnemonics[] = {
-    "return", "constant", "executeop", "async_executeop",  "call",    "cond",
-    "case",   "while",    "async",     "allocate_futures", "promise", "await"};
+    "return", "constant", "executeop",        "async_executeop", "call",  "cond",  "case",
+    "while",  "async",    "allocate_futures", "promise",         "await", "map_fn"};
 static_assert(std::size(kMnemonics) == kNumOpcodes);
 
 template <typename Items, typename Speller>

@@ -137,6 +137,9 @@ inline absl::Status Interpreter::Dispatch(CallStack& stack) {
         if (awaited_ == nullptr) break;
         --top.next;
         return absl::OkStatus();
+      case Opcode::kMapFn:
+        TENON_RETURN_IF_ERROR(Map(instruction, frame));
+        break;
       case Opcode::kConstant:
         break;
     }
@@ -265,7 +268,7 @@ absl::Status Interpreter::TakeResults(CallStack& stack, std::vector<Tensor>& res
 }
 
 void Interpreter::ParallelFor(int64_t count, double nanos_each, Parallelism::Body body) {
-  if (member_.seat != 0) request_->WakeCaller();
+  if (member_.seat != 0 && request_ != nullptr) request_->WakeCaller();
   OpEnvironment::ParallelFor(count, nanos_each, body);
 }
 
@@ -274,8 +277,12 @@ bool Interpreter::OnLongWork() {
   return MayGoOn();
 }
 
+bool Interpreter::SiblingFailed() const {
+  return outer_ != nullptr ? outer_->SiblingFailed() : request_ != nullptr && request_->stopped();
+}
+
 bool Interpreter::MayGoOn() {
-  stop_reason_ = request_ != nullptr && request_->stopped() ? Stopped() : limits_.Check();
+  stop_reason_ = SiblingFailed() ? Stopped() : limits_.Check();
   return stop_reason_.ok();
 }
 

@@ -18,11 +18,13 @@ class Request;
 class Interpreter final : public OpEnvironment {
  public:
   static constexpr size_t kMaxCallDepth = 100'000;
+  static constexpr int kMaxMapNesting = 32;  // These nest on the thread's own stack.
 
   // `request` may be null if the function cannot suspend.
   Interpreter(const Engine& engine, Workspace& workspace, const RunLimits& limits,
               Profiler* profiler, Request* request = nullptr, int seat = 0)
       : OpEnvironment(engine.allocator.get(), engine.program.resources, engine.crew.get()),
+        engine_(engine),
         workspace_(workspace),
         limits_(limits),
         request_(request) {
@@ -45,6 +47,7 @@ class Interpreter final : public OpEnvironment {
  private:
   bool OnLongWork() override;
   bool MayGoOn();
+  bool SiblingFailed() const;
 
   absl::Status Dispatch(CallStack& stack);
   absl::Status RunDynamicOp(const LinkedInstruction& instruction, Tensor* frame);
@@ -53,9 +56,16 @@ class Interpreter final : public OpEnvironment {
   absl::Status Await(const LinkedInstruction& instruction, Tensor* frame);
   absl::Status KeepPromise(const LinkedInstruction& instruction, Tensor* frame);
 
+  using TripSink = absl::FunctionRef<absl::Status(int64_t, const std::vector<Tensor>&)>;
+  absl::Status Map(const LinkedInstruction& map, Tensor* frame);
+  absl::StatusOr<double> RunTrips(const LinkedInstruction& map, const Tensor* frame, int64_t begin,
+                                  int64_t end, int seat, TripSink store) const;
+
+  const Engine& engine_;
   Workspace& workspace_;
   const RunLimits& limits_;
   Request* const request_;
+  const Interpreter* outer_ = nullptr;  // Whose kMapFn this runs trips of.
   const Future* awaited_ = nullptr;
   absl::Status stop_reason_;
 };

@@ -44,6 +44,12 @@ absl::Status CheckOpKinds(const Function& function, const LinkedProgram& linked)
   return absl::OkStatus();
 }
 
+bool InvolvesFutures(Opcode opcode) {
+  using enum Opcode;
+  return opcode == kAsyncExecuteOp || opcode == kAsync || opcode == kAllocateFutures ||
+         opcode == kPromise || opcode == kAwait;
+}
+
 void MarkSuspendingFunctions(std::vector<LinkedFunction>& functions) {
   std::vector<std::vector<LinkedFunction*>> callers(functions.size());
   std::vector<LinkedFunction*> suspending;
@@ -52,9 +58,7 @@ void MarkSuspendingFunctions(std::vector<LinkedFunction>& functions) {
       for (const LinkedFunction* callee : instruction.callees) {
         callers[callee - functions.data()].push_back(&function);
       }
-      if (instruction.opcode == Opcode::kAsyncExecuteOp || instruction.opcode >= Opcode::kAsync) {
-        suspending.push_back(&function);
-      }
+      if (InvolvesFutures(instruction.opcode)) suspending.push_back(&function);
     }
   }
   while (!suspending.empty()) {
@@ -64,6 +68,15 @@ void MarkSuspendingFunctions(std::vector<LinkedFunction>& functions) {
     const std::vector<LinkedFunction*>& its_callers = callers[function - functions.data()];
     suspending.insert(suspending.end(), its_callers.begin(), its_callers.end());
   }
+}
+
+absl::Status CheckMapBodies(const LinkedFunction& function) {
+  for (const LinkedInstruction& instruction : function.instructions) {
+    if (instruction.opcode == Opcode::kMapFn && instruction.callees[0]->may_suspend) {
+      return DataLoss("the body of a map_fn may suspend");
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -77,6 +90,9 @@ absl::Status Link(const Program& program, const OpRegistry& ops, LinkedProgram& 
     linked.functions[i] = LinkFunction(program.functions[i], linked);
   }
   MarkSuspendingFunctions(linked.functions);
+  for (const LinkedFunction& function : linked.functions) {
+    TENON_RETURN_IF_ERROR(CheckMapBodies(function));
+  }
   return absl::OkStatus();
 }
 

@@ -32,13 +32,15 @@ class OpEnvironment {
   // Announces work that is about to start. Once enough has added up, the interpreter looks at the
   // deadline and offers waiting streams to other threads. False if the request is to stop.
   bool Spend(double nanos) {
-    unreported_nanos_ += nanos;
-    if (unreported_nanos_ < kNanosPerReport) [[likely]] {
+    nanos_spent_ += nanos;
+    if (nanos_spent_ < next_report_) [[likely]] {
       return true;
     }
-    unreported_nanos_ = 0;
+    next_report_ = nanos_spent_ + kNanosPerReport;
     return OnLongWork();
   }
+
+  double nanos_spent() const { return nanos_spent_; }
 
   // What to return when Spend says no. The request knows the real reason.
   static absl::Status Stopped() { return absl::CancelledError(); }
@@ -56,7 +58,8 @@ class OpEnvironment {
   Allocator* allocator_;
   const ResourceTable& resources_;
   Crew* crew_;
-  double unreported_nanos_ = 0;
+  double nanos_spent_ = 0;
+  double next_report_ = kNanosPerReport;
 };
 
 // A rough time for an op on one core. Decisions about threads need no more than that.

@@ -28,8 +28,11 @@ enum class Opcode : uint8_t {
   kAllocateFutures = 9,  // [] -> N promises, then their N futures
   kPromise = 10,         // [] promise, optional value ->. Without a value it only signals.
   kAwait = 11,           // [] N futures -> their N values, or none.
+  // [body] int32 N > 0, arguments -> results. Calls body(i, arguments) for each int32 i below N, on
+  // any threads, and stacks each of its results on a new first axis. The body must not suspend.
+  kMapFn = 12,
 };
-inline constexpr int kNumOpcodes = 12;
+inline constexpr int kNumOpcodes = 13;
 
 struct Operand {
   uint32_t reg = 0;

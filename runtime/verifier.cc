@@ -64,6 +64,9 @@ absl::Status VerifyArity(const Program& program, const Instruction& instruction)
     }
     case Opcode::kCall:
       return ExpectCallee(program, immediates[0], operands, results);
+    case Opcode::kMapFn:
+      if (operands == 0) return DataLoss("it has no count");
+      return ExpectCallee(program, immediates[0], operands, results);
     case Opcode::kCond:
     case Opcode::kCase:
       if (operands == 0) return DataLoss("it has no condition");
