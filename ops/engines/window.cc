@@ -18,7 +18,7 @@ std::string Listed(std::span<const int64_t> values) {
 absl::Status CheckPaddings(const WindowAttributes& attributes) {
   const std::vector<int64_t>& pads = attributes.explicit_paddings;
   if (attributes.padding != Padding::kExplicit) {
-    if (pads.empty()) return absl::OkStatus();
+    if (pads.empty() || pads == std::vector<int64_t>(2 * attributes.rank(), 0)) return absl::OkStatus();
     return InvalidArgument("explicit_paddings ", Listed(pads), " need padding EXPLICIT");
   }
   if (std::ssize(pads) != 2 * attributes.rank()) {
@@ -83,10 +83,14 @@ absl::Status WindowAttributes::CheckSteps(std::string_view name,
   return absl::OkStatus();
 }
 
-absl::StatusOr<Window> WindowAttributes::Place(const Shape& input, const Shape& taps) const {
+absl::Status WindowAttributes::Check() const {
   TENON_RETURN_IF_ERROR(CheckSteps("strides", strides));
   if (!dilations.empty()) TENON_RETURN_IF_ERROR(CheckSteps("dilations", dilations));
-  TENON_RETURN_IF_ERROR(CheckPaddings(*this));
+  return CheckPaddings(*this);
+}
+
+absl::StatusOr<Window> WindowAttributes::Place(const Shape& input, const Shape& taps) const {
+  TENON_RETURN_IF_ERROR(Check());
   if (input.rank() != rank()) return InvalidArgument("input ", input, " must have rank ", rank());
 
   Window window{.batch = input[0], .channels = input[channel_axis()]};

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -90,6 +91,10 @@ enum class Padding : uint8_t { kValid, kSame, kExplicit };
 inline constexpr std::pair<std::string_view, Padding> kPaddings[] = {
     {"VALID", Padding::kValid}, {"SAME", Padding::kSame}, {"EXPLICIT", Padding::kExplicit}};
 
+inline std::string NameOf(Padding padding) {
+  return std::string(kPaddings[static_cast<int>(padding)].first);
+}
+
 enum class ImageLayout : uint8_t { kChannelsLast, kChannelsFirst };
 inline constexpr std::pair<std::string_view, ImageLayout> kImageLayouts[] = {
     {"NHWC", ImageLayout::kChannelsLast},
@@ -102,7 +107,7 @@ constexpr int ChannelAxis(ImageLayout layout, int rank) {
 }
 
 // A window as TensorFlow's attributes give it. Each list has an entry for every axis of the input,
-// and `explicit_paddings` has two.
+// and `explicit_paddings` has two, or else none or only zeros if the padding is not explicit.
 struct WindowAttributes {
   int rank() const { return spatial_rank + 2; }
   int channel_axis() const { return ChannelAxis(layout, rank()); }
@@ -111,6 +116,8 @@ struct WindowAttributes {
   // Checks a list such as `strides`: its length and range, and that it leaves the batch and the
   // channels alone.
   absl::Status CheckSteps(std::string_view name, std::span<const int64_t> steps) const;
+
+  absl::Status Check() const;
 
   // Checks the attributes and `input`, and places a window with these sizes along the spatial
   // axes. Unknown sizes give unknown outputs.

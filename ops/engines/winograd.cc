@@ -16,8 +16,10 @@ constexpr int kMaxSide = 6;
 constexpr int64_t kMaxBlockTiles = 18;
 constexpr int64_t kMaxSharedTiles = 36;
 
-constexpr double kProductsPerNano = 60;
-constexpr double kPointsPerNano = 8;
+// Rough speeds of one core.
+constexpr double kProductsPerNano = 100;
+constexpr double kWeightsPerNano = 10;  // From memory.
+constexpr double kPointsPerNano = 10;   // Transformed.
 
 // What multiplies each tap at each point along one axis.
 using FilterTransform = std::array<std::array<double, kWinogradTaps>, kMaxSide>;
@@ -78,6 +80,43 @@ ConvSpec OneImage(ConvSpec spec) {
 }
 
 }  // namespace
+
+bool SuitsWinograd(const ConvSpec& spec) {
+  const auto suits = [](const WindowAxis& axis) {
+    return axis.taps == kWinogradTaps && axis.stride == 1 && axis.dilation == 1;
+  };
+  return spec.groups == 1 && suits(spec.window.height) && suits(spec.window.width);
+}
+
+std::optional<int> ChooseWinogradTile(const ConvSpec& spec) {
+  if (!SuitsWinograd(spec)) return std::nullopt;
+  const auto side = [](const WindowAxis& axis) {
+    constexpr int64_t kTypicalSide = 28;
+    return IsKnown(axis.output) ? axis.output : kTypicalSide;
+  };
+  const auto channels = static_cast<double>(spec.window.channels);
+  const auto filters = static_cast<double>(RoundUp(spec.filters, kCacheLineFloats));
+  // So many matrix products, of a row for each tile of that size. Their weights come from memory.
+  const auto products_nanos = [&](int tile, double count, double& rows) {
+    rows = static_cast<double>(CeilDiv(side(spec.window.height), tile)) *
+           static_cast<double>(CeilDiv(side(spec.window.width), tile));
+    return count * channels * filters * std::max(rows / kProductsPerNano, 1 / kWeightsPerNano);
+  };
+  double rows = 0;
+  // A larger file and larger rounding errors are worth only a clear gain.
+  double best_nanos = products_nanos(1, kWinogradTaps * kWinogradTaps, rows) * (spec.skip_zeros ? 0.75 : 0.85);
+  std::optional<int> best;
+  for (const int tile : {2, 4}) {
+    const double points = (tile + 2) * (tile + 2);
+    double nanos = products_nanos(tile, points, rows);
+    nanos += rows * points * (channels + filters) / kPointsPerNano;
+    if (nanos < best_nanos) {
+      best = tile;
+      best_nanos = nanos;
+    }
+  }
+  return best;
+}
 
 Shape WinogradFilterShape(int tile, int64_t channels, int64_t filters) {
   return {CeilDiv(filters, kPanelColumns), tile + 2, tile + 2, channels, kPanelColumns};

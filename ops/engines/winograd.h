@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "ops/engines/convolution.h"
 #include "ops/simd/winograd.h"
@@ -15,6 +16,13 @@
 namespace tenon {
 
 inline constexpr int64_t kWinogradTaps = 3;
+
+// The tile that makes this convolution fastest for one image, or none if the plain sum does, or if
+// the method does not apply. The image's sizes may be unknown.
+std::optional<int> ChooseWinogradTile(const ConvSpec& spec);
+
+// Whether the method applies.
+bool SuitsWinograd(const ConvSpec& spec);
 
 // [panels, tile + 2, tile + 2, channels, kPanelColumns]. The last panel is padded with zeros.
 Shape WinogradFilterShape(int tile, int64_t channels, int64_t filters);

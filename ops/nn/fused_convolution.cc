@@ -93,8 +93,7 @@ struct WinogradConv2D : FusedConvolution {
     }
     const Shape original = {kWinogradTaps, kWinogradTaps, filter[3], bias.num_elements()};
     TENON_ASSIGN_OR_RETURN(const ConvSpec spec, Describe(c, original, /*depthwise=*/false));
-    const auto& [batch, channels, depth, height, width] = spec.window;
-    if (std::max({spec.groups, height.stride, height.dilation, width.stride, width.dilation}) > 1) {
+    if (!SuitsWinograd(spec)) {
       return InvalidArgument("takes only one group, and strides and dilations of 1");
     }
     return c.NeedsKernel() ? Run(c, WinogradConvolution(spec, tile, c.threads()))

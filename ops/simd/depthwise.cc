@@ -1,5 +1,7 @@
 #include "ops/simd/depthwise.h"
 
+#include <utility>
+
 #include "ops/simd/target.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -93,9 +95,9 @@ HWY_INLINE void Slide(const ConvSpec& spec, const ConvOperands& operands,
     if (closing >= 0) {
       lanes.Store(activation.Apply(D(), sums[kOpen - 1]), output + closing * channels + c);
     }
+    Vector younger = bias;
     HWY_UNROLL(8)
-    for (int i = kOpen - 1; i > 0; --i) sums[i] = sums[i - 1];
-    sums[0] = bias;
+    for (Vector& sum : sums) younger = std::exchange(sum, younger);
   }
 }
 
