@@ -23,12 +23,19 @@ namespace tenon::simd::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+// `count` is at most Lanes(d). Highway would test it for more than a byte, and compilers leave that
+// branch and the making of the mask inside loops.
+template <class D>
+HWY_INLINE hn::Mask<D> FirstLanes(D d, size_t count) {
+  return hn::FirstN(d, static_cast<uint8_t>(count));
+}
+
 // The first `count` floats at `from`, then zeros. `count` is at most Lanes(d), and nothing past it
 // is touched.
 template <class D>
 HWY_INLINE hn::Vec<D> LoadFirst(D d, const float* from, size_t count) {
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
-  return hn::MaskedLoad(hn::FirstN(d, count), d, from);
+  return hn::MaskedLoad(FirstLanes(d, count), d, from);
 #else
   float lanes[hn::MaxLanes(D())] = {};
   std::memcpy(lanes, from, count * sizeof(float));
@@ -40,7 +47,7 @@ HWY_INLINE hn::Vec<D> LoadFirst(D d, const float* from, size_t count) {
 template <class D>
 HWY_INLINE void StoreFirst(hn::Vec<D> v, D d, float* to, size_t count) {
 #if HWY_TARGET == HWY_AVX3
-  hn::BlendedStore(v, hn::FirstN(d, count), d, to);
+  hn::BlendedStore(v, FirstLanes(d, count), d, to);
 #elif HWY_TARGET == HWY_AVX2
   // By halves, since AVX2's masked store is microcoded on AMD.
   constexpr size_t kLanes = hn::MaxLanes(D());
