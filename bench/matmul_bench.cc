@@ -78,8 +78,12 @@ void Layer(benchmark::State& state, bool after_relu) {
   const Tensor b = RandomFloats(k * n, -1);
   const Tensor bias = RandomFloats(n, -1);
   Tensor c = RandomFloats(m * n, -1);
-  const Gemm gemm(
-      {.m = m, .k = k, .n = n, .activation = Activation::kRelu, .skip_zeros = after_relu});
+  const Gemm gemm({.m = m,
+                   .k = k,
+                   .n = n,
+                   .activation = Activation::kRelu,
+                   .skip_zeros = after_relu,
+                   .split_narrow_sums = true});
   GemmOperands operands = {
       .b = b.data<float>(), .bias = bias.data<float>(), .c = c.mutable_data<float>()};
   int64_t input = 0;
@@ -95,7 +99,7 @@ void Layer(benchmark::State& state, bool after_relu) {
 
 void SmallShapes(benchmark::internal::Benchmark* benchmark) {
   benchmark->Args({1, 16, 32})->Args({1, 32, 32})->Args({1, 32, 1})->Args({1, 256, 10});
-  benchmark->Args({64, 256, 10})->Args({128, 256, 1})->Args({128, 13, 256})->Args({27, 32, 27});
+  benchmark->Args({64, 256, 10})->Args({128, 256, 1})->Args({128, 13, 256})->Args({128, 128, 32});
 }
 
 void LargeShapes(benchmark::internal::Benchmark* benchmark) {

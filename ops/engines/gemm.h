@@ -3,8 +3,8 @@
 //   C = activation(residual + A B + bias)
 //
 // An element's sum starts from its residual and takes its products in order of k, whatever the
-// tile, so its bits do not depend on the other rows or on the threads. (With one column, the order
-// is another, but just as fixed.)
+// tile, so its bits do not depend on the other rows or on the threads. (With one column, or with
+// `split_narrow_sums`, the order is another, but just as fixed.)
 #ifndef TENON_OPS_ENGINES_GEMM_H_
 #define TENON_OPS_ENGINES_GEMM_H_
 
@@ -42,6 +42,9 @@ struct GemmSpec {
   Activation activation = Activation::kNone;
   // Look for zeros in A, and skip them where that pays. B must be finite.
   bool skip_zeros = false;
+  // If B is narrow, sum in another fixed order that is much faster for one row, and a little slower
+  // for many.
+  bool split_narrow_sums = false;
 };
 
 struct GemmOperands {

@@ -72,7 +72,8 @@ struct PackedMatMul {
                      .a_stride = groups * k,
                      .c_stride = groups * n,
                      .activation = activation,
-                     .skip_zeros = skip_zeros},
+                     .skip_zeros = skip_zeros,
+                     .split_narrow_sums = true},
                     groups >= c.threads() ? 1 : c.threads());
     if (groups == 1) {
       return c.Run([gemm, *this](const RunContext& io) { gemm.Run(io, Operands(io)); });

@@ -31,41 +31,43 @@ HWY_INLINE hn::Vec<D> Activate(D d, hn::Vec<D> x) {
   return x;
 }
 
-template <Activation kActivation>
-void ActivateRows(float* values, int64_t rows, int64_t columns, int64_t stride) {
-  const hn::ScalableTag<float> d;
-  const int64_t lanes = hn::Lanes(d);
-  for (; rows > 0; --rows, values += stride) {
-    int64_t i = 0;
-    for (; i + lanes <= columns; i += lanes) {
-      hn::StoreU(Activate<kActivation>(d, hn::LoadU(d, values + i)), d, values + i);
-    }
-    if (const int64_t rest = columns - i; rest > 0) {
-      StoreFirst(Activate<kActivation>(d, LoadFirst(d, values + i, rest)), d, values + i, rest);
-    }
+template <class D>
+HWY_INLINE hn::Vec<D> Activate(Activation activation, D d, hn::Vec<D> x) {
+  switch (activation) {
+    case Activation::kNone:
+      break;
+    case Activation::kRelu:
+      return Activate<Activation::kRelu>(d, x);
+    case Activation::kRelu6:
+      return Activate<Activation::kRelu6>(d, x);
+    case Activation::kSigmoid:
+      return Activate<Activation::kSigmoid>(d, x);
+    case Activation::kTanh:
+      return Activate<Activation::kTanh>(d, x);
+    case Activation::kGeluTanh:
+      return Activate<Activation::kGeluTanh>(d, x);
   }
+  return x;
 }
 
 // Applies `activation` in place to rows that lie `stride` floats apart.
 inline void ActivateRows(Activation activation, float* values, int64_t rows, int64_t columns,
                          int64_t stride) {
+  if (activation == Activation::kNone) return;
   if (stride == columns) {
     columns *= rows;
     rows = 1;
   }
-  switch (activation) {
-    case Activation::kNone:
-      return;
-    case Activation::kRelu:
-      return ActivateRows<Activation::kRelu>(values, rows, columns, stride);
-    case Activation::kRelu6:
-      return ActivateRows<Activation::kRelu6>(values, rows, columns, stride);
-    case Activation::kSigmoid:
-      return ActivateRows<Activation::kSigmoid>(values, rows, columns, stride);
-    case Activation::kTanh:
-      return ActivateRows<Activation::kTanh>(values, rows, columns, stride);
-    case Activation::kGeluTanh:
-      return ActivateRows<Activation::kGeluTanh>(values, rows, columns, stride);
+  const hn::ScalableTag<float> d;
+  const int64_t lanes = hn::Lanes(d);
+  for (; rows > 0; --rows, values += stride) {
+    int64_t i = 0;
+    for (; i + lanes <= columns; i += lanes) {
+      hn::StoreU(Activate(activation, d, hn::LoadU(d, values + i)), d, values + i);
+    }
+    if (const int64_t rest = columns - i; rest > 0) {
+      StoreFirst(Activate(activation, d, LoadFirst(d, values + i, rest)), d, values + i, rest);
+    }
   }
 }
 

@@ -11,6 +11,7 @@
 // These come after it, to be read once for each target.
 #include "hwy/highway.h"
 #include "ops/simd/activation-inl.h"
+#include "ops/simd/gemm_narrow-inl.h"
 #include "ops/simd/gemm_sparse-inl.h"
 #include "ops/simd/gemm_tile-inl.h"
 
@@ -27,11 +28,6 @@ struct Range {
   int64_t begin;
   int64_t end;
 };
-
-HWY_INLINE RowsOfA WholeRows(const GemmSpec& spec, const GemmOperands& operands) {
-  if (spec.segments == 0) return {operands.a, nullptr, spec.a_stride, 0, 1, spec.k};
-  return {nullptr, operands.a_segments, spec.segments, 0, spec.segments, spec.k / spec.segments};
-}
 
 // The size of the fewest equal parts, each at most `limit`, that make up `total`.
 HWY_INLINE int64_t PartSize(int64_t total, int64_t limit, int64_t multiple) {
@@ -106,7 +102,7 @@ HWY_INLINE void ForEachPanel(const GemmSpec& spec, const GemmOperands& operands,
 
     const int columns = std::min(kPanelColumns, block.column_end - column);
     multiply(strip, columns);
-    if (strip.activation > Activation::kRelu6) {
+    if (!TilesApply(strip.activation)) {
       ActivateRows(strip.activation, operands.c + block.row_begin * spec.c_stride + column, rows,
                    columns, spec.c_stride);
     }
@@ -164,33 +160,18 @@ void MultiplySkippingZeros(const GemmSpec& spec, const GemmOperands& operands,
   }
 }
 
-// With one column, the lanes go along k.
-void MultiplyByColumn(const GemmSpec& spec, const GemmOperands& operands, const GemmBlock& block) {
-  const Floats d;
-  const RowsOfA rows = WholeRows(spec, operands);
-  for (int64_t row = block.row_begin; row < block.row_end; ++row) {
-    Vector even = hn::Zero(d);
-    Vector odd = hn::Zero(d);
-    for (int64_t segment = 0; segment < rows.segments; ++segment) {
-      const float* a = rows.Find(row, segment);
-      const float* b = operands.b + segment * rows.depth;
-      int64_t k = 0;
-      for (; k + 2 * kLanes <= rows.depth; k += 2 * kLanes) {
-        even = hn::MulAdd(hn::LoadU(d, a + k), hn::LoadU(d, b + k), even);
-        odd = hn::MulAdd(hn::LoadU(d, a + k + kLanes), hn::LoadU(d, b + k + kLanes), odd);
-      }
-      for (; k < rows.depth; k += kLanes) {
-        const int64_t count = std::min<int64_t>(kLanes, rows.depth - k);
-        even = hn::MulAdd(LoadFirst(d, a + k, count), LoadFirst(d, b + k, count), even);
-      }
-    }
-    float sum = hn::GetLane(hn::SumOfLanes(d, hn::Add(even, odd)));
-    if (operands.residual != nullptr) sum += operands.residual[row * spec.c_stride];
-    if (operands.bias != nullptr) sum += *operands.bias;
-    operands.c[row * spec.c_stride] = sum;
+GemmKernel* FindKernel(const GemmSpec& spec) {
+  const bool is_packed = spec.b_stride == GemmSpec::kPacked;
+  if (spec.n == 1 && (is_packed || spec.b_stride == 1)) return &MultiplyByColumn;
+  if (spec.split_narrow_sums && is_packed && spec.segments == 0 && spec.n <= kNarrowColumns) {
+    return FindNarrowKernel(spec.n);
   }
-  ActivateRows(spec.activation, operands.c + block.row_begin * spec.c_stride,
-               block.row_end - block.row_begin, 1, spec.c_stride);
+  // Listing the nonzeros has to be paid for by enough columns, and each tile by enough depth.
+  const int64_t segment_depth = spec.segments == 0 ? spec.k : spec.k / spec.segments;
+  if (spec.skip_zeros && spec.n >= kPanelColumns && segment_depth >= 64) {
+    return &MultiplySkippingZeros;
+  }
+  return spec.k <= kDenseDepth ? &MultiplyShallow : &MultiplyDeep;
 }
 
 }  // namespace
@@ -200,18 +181,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tenon::simd {
 
-GemmKernel* ChooseGemmKernel(const GemmSpec& spec) {
-  if (spec.n == 1 && (spec.b_stride == GemmSpec::kPacked || spec.b_stride == 1)) {
-    return TENON_SIMD_CHOOSE(MultiplyByColumn);
-  }
-  // Listing the nonzeros has to be paid for by enough columns, and each tile by enough depth.
-  const int64_t segment_depth = spec.k / std::max<int64_t>(spec.segments, 1);
-  if (spec.skip_zeros && spec.n >= kPanelColumns && segment_depth >= 64) {
-    return TENON_SIMD_CHOOSE(MultiplySkippingZeros);
-  }
-  return spec.k <= HWY_NAMESPACE::kDenseDepth ? TENON_SIMD_CHOOSE(MultiplyShallow)
-                                              : TENON_SIMD_CHOOSE(MultiplyDeep);
-}
+GemmKernel* ChooseGemmKernel(const GemmSpec& spec) { return TENON_SIMD_CHOOSE(FindKernel)(spec); }
 
 }  // namespace tenon::simd
 #endif

@@ -107,9 +107,10 @@ HWY_INLINE void SparseTile(Strip& strip, std::span<const uint8_t> positions, int
   const int64_t upcoming_step = upcoming < strip.upcoming_end ? kFloatsPerLine / 2 : 0;
   const float* a[kRows];
   for (int r = 0; r < kRows; ++r) a[r] = strip.a.Find(row + r, 0);
-  Tile<kRows, kVectors, kMasked> tile(strip, row);
+  Tile<kRows, kVectors, kMasked> tile;
+  tile.Start(strip, row);
   for (const int64_t k : positions) {
-    tile.AddProducts(a, k, b + k * b_stride);
+    tile.AddProducts(a, k, b + k * b_stride, strip.last_lanes);
     PrefetchToL2(upcoming);
     upcoming += upcoming_step;
   }

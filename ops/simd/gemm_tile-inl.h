@@ -54,6 +54,11 @@ struct RowsOfA {
   int64_t depth;  // In each segment.
 };
 
+HWY_INLINE RowsOfA WholeRows(const GemmSpec& spec, const GemmOperands& operands) {
+  if (spec.segments == 0) return {operands.a, nullptr, spec.a_stride, 0, 1, spec.k};
+  return {nullptr, operands.a_segments, spec.segments, 0, spec.segments, spec.k / spec.segments};
+}
+
 // One pass over some columns of C, which adds the products of a range of k. The pointers are to the
 // first of these columns.
 struct Strip {
@@ -71,12 +76,15 @@ struct Strip {
   float* c;
   int64_t c_stride;
   const float* bias;
-  Activation activation;  // Tiles apply only the ReLUs, which need no more registers.
-  int last_lanes;         // The columns in the last vector.
+  Activation activation;
+  int last_lanes;  // The columns in the last vector.
   // The part of B that the next pass needs. Tiles fetch it bit by bit as they compute.
   const float* upcoming;
   const float* upcoming_end;
 };
+
+// The others need more registers than a tile leaves, and are a second pass.
+constexpr bool TilesApply(Activation activation) { return activation <= Activation::kRelu6; }
 
 inline constexpr int kFloatsPerLine = 16;
 
@@ -86,29 +94,37 @@ HWY_INLINE void PrefetchToL2(const float* address) { __builtin_prefetch(address,
 template <int kRows, int kVectors, bool kMasked>
 class Tile {
  public:
-  HWY_INLINE Tile(const Strip& strip, int64_t row) : last_lanes_(strip.last_lanes) {
-    if (strip.start == nullptr) {
-      ForEach([&](Vector& sum, int, int) HWY_ATTR { sum = hn::Zero(Floats()); });
-    } else {
-      const float* start = strip.start + row * strip.c_stride;
-      ForEach([&](Vector& sum, int r, int v)
-                  HWY_ATTR { sum = Load(start + r * strip.c_stride, v); });
-    }
+  HWY_INLINE Tile() {
+    ForEach([&](Vector& sum, int, int) HWY_ATTR { sum = hn::Zero(Floats()); });
+  }
+
+  HWY_INLINE void Start(const Strip& strip, int64_t row) {
+    if (strip.start == nullptr) return;
+    const float* start = strip.start + row * strip.c_stride;
+    ForEach([&](Vector& sum, int r, int v)
+                HWY_ATTR { sum = Load(start + r * strip.c_stride, v, strip.last_lanes); });
   }
 
   // Adds to each row its element `k` of A, times the row of B at `b`.
-  HWY_INLINE void AddProducts(const float* const (&a)[kRows], int64_t k, const float* b) {
+  HWY_INLINE void AddProducts(const float* const (&a)[kRows], int64_t k, const float* b,
+                              int last_lanes) {
     Vector weights[kVectors];
     HWY_UNROLL(8)
-    for (int v = 0; v < kVectors; ++v) weights[v] = Load(b, v);
+    for (int v = 0; v < kVectors; ++v) weights[v] = Load(b, v, last_lanes);
     ForEach([&](Vector& sum, int r, int v)
                 HWY_ATTR { sum = hn::MulAdd(hn::Set(Floats(), a[r][k]), weights[v], sum); });
   }
 
+  HWY_INLINE void Add(const Tile& other) {
+    ForEach([&](Vector& sum, int r, int v) HWY_ATTR { sum = hn::Add(sum, other.sums_[r][v]); });
+  }
+
   HWY_INLINE void Finish(const Strip& strip, int64_t row) {
     const Floats d;
+    const int last_lanes = strip.last_lanes;
     if (const float* bias = strip.bias) {
-      ForEach([&](Vector& sum, int, int v) HWY_ATTR { sum = hn::Add(sum, Load(bias, v)); });
+      ForEach([&](Vector& sum, int, int v)
+                  HWY_ATTR { sum = hn::Add(sum, Load(bias, v, last_lanes)); });
     }
     if (strip.activation == Activation::kRelu) {
       ForEach([&](Vector& sum, int, int) HWY_ATTR { sum = Relu(d, sum); });
@@ -119,7 +135,7 @@ class Tile {
     float* c = strip.c + row * stride;
     ForEach([&](Vector& sum, int r, int v) HWY_ATTR {
       if (IsPartial(v)) {
-        StoreFirst(sum, d, c + r * stride + v * kLanes, last_lanes_);
+        StoreFirst(sum, d, c + r * stride + v * kLanes, last_lanes);
       } else {
         hn::StoreU(sum, d, c + r * stride + v * kLanes);
       }
@@ -129,8 +145,8 @@ class Tile {
  private:
   static constexpr bool IsPartial(int v) { return kMasked && v == kVectors - 1; }
 
-  HWY_INLINE Vector Load(const float* row, int v) const {
-    return IsPartial(v) ? LoadFirst(Floats(), row + v * kLanes, last_lanes_)
+  static HWY_INLINE Vector Load(const float* row, int v, int last_lanes) {
+    return IsPartial(v) ? LoadFirst(Floats(), row + v * kLanes, last_lanes)
                         : hn::LoadU(Floats(), row + v * kLanes);
   }
 
@@ -145,7 +161,6 @@ class Tile {
   }
 
   Vector sums_[kRows][kVectors];
-  int last_lanes_;
 };
 
 // Computes the strip's rows from `row` up to `row_end`, a multiple of kRows.
@@ -156,7 +171,8 @@ HWY_FLATTEN void DenseTiles(Strip& strip, int64_t row, int64_t row_end) {
   const int64_t depth = strip.a.depth;
   const int64_t b_stride = strip.b_stride;
   for (; row < row_end; row += kRows) {
-    Tile<kRows, kVectors, kMasked> tile(strip, row);
+    Tile<kRows, kVectors, kMasked> tile;
+    tile.Start(strip, row);
     const float* b = strip.b;
     const float* upcoming = strip.upcoming;
     const int64_t upcoming_step = upcoming < strip.upcoming_end ? kFloatsPerLine : 0;
@@ -165,7 +181,7 @@ HWY_FLATTEN void DenseTiles(Strip& strip, int64_t row, int64_t row_end) {
       HWY_UNROLL(8)
       for (int r = 0; r < kRows; ++r) a[r] = strip.a.Find(row + r, segment);
       for (int64_t k = 0; k < depth; ++k, b += b_stride) {
-        tile.AddProducts(a, k, b);
+        tile.AddProducts(a, k, b, strip.last_lanes);
         if constexpr (kPrefetches) {
           PrefetchToL2(upcoming);
           upcoming += upcoming_step;

@@ -45,6 +45,7 @@ class Problem {
     spec.b_stride = Pick({3}) == 1 ? spec.n + Pick({3}) - 1 : GemmSpec::kPacked;
     spec.activation = kActivationNames[Pick({std::size(kActivationNames)}) - 1].second;
     spec.skip_zeros = Pick({2}) == 1;
+    spec.split_narrow_sums = Pick({2}) == 1;
     a = Values(spec.m * spec.a_stride, 1);
     std::bernoulli_distribution is_zero(static_cast<double>(Pick({5}) - 1) / 4);
     for (float& value : a) value = is_zero(random_) ? 0 : value;
