@@ -18,6 +18,10 @@ find_package(absl REQUIRED)
 
 add_subdirectory(runtime)
 add_subdirectory(ops)
+if(TENON_BUILD_COMPILER)
+  add_subdirectory(compiler)
+  add_subdirectory(tools/tenon-opt)
+endif()
 
 if(TENON_BUILD_TESTS)
   enable_testing()

@@ -1,0 +1,47 @@
+find_package(MLIR REQUIRED CONFIG GLOBAL HINTS /usr/lib/llvm-22)
+
+# Writes dialects/<dialect>.<part>.{h,cc}.inc. A part is dialect, op, typedef or attrdef.
+function(tenon_tablegen dialect)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/dialects/${dialect}.td)
+  set(kinds decls defs)
+  set(extensions h cc)
+  foreach(part ${ARGN})
+    foreach(kind extension IN ZIP_LISTS kinds extensions)
+      set(output ${generated_root}/dialects/${dialect}.${part}.${extension}.inc)
+      add_custom_command(OUTPUT ${output} DEPENDS ${source} COMMAND_EXPAND_LISTS
+        COMMAND mlir-tblgen ${source} -gen-${part}-${kind} -o ${output} "-I$<JOIN:${MLIR_INCLUDE_DIRS},;-I>")
+      list(APPEND generated ${output})
+    endforeach()
+  endforeach()
+  set(generated ${generated} PARENT_SCOPE)
+endfunction()
+
+set(generated_root ${CMAKE_CURRENT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated_root}/dialects)
+tenon_tablegen(tf_type dialect typedef attrdef)
+tenon_tablegen(tf_executor dialect typedef op)
+tenon_tablegen(tf_saved_model dialect op)
+tenon_tablegen(mlrt dialect typedef op)
+tenon_tablegen(tf_mlrt dialect op)
+
+# Links the archives themselves. Their targets would bring in the shared libLLVM, whose loading takes
+# longer than compiling a small model.
+function(tenon_link_archives target scope)
+  list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
+  list(JOIN archives "," archives)
+  target_link_libraries(${target} ${scope} "$<LINK_GROUP:RESCAN,${archives}>")
+endfunction()
+
+add_library(tenon_mlir INTERFACE)
+target_include_directories(tenon_mlir SYSTEM INTERFACE
+  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${generated_root})
+tenon_link_archives(tenon_mlir INTERFACE
+  MLIRArithDialect MLIRAsmParser MLIRBytecodeOpInterface MLIRBytecodeReader MLIRCallInterfaces
+  MLIRCastInterfaces MLIRControlFlowInterfaces MLIRDialect MLIRFuncDialect MLIRFunctionInterfaces
+  MLIRIR MLIRInferIntRangeCommon MLIRInferIntRangeInterface MLIRInferTypeOpInterface MLIRParser
+  MLIRShapedOpInterfaces MLIRSideEffectInterfaces MLIRSupport MLIRUBDialect LLVMSupport LLVMDemangle)
+
+tenon_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
+add_library(tenon_compiler STATIC ${sources} ${generated})
+tenon_configure(tenon_compiler)
+target_link_libraries(tenon_compiler PUBLIC tenon_ops PRIVATE tenon_mlir)

@@ -1,0 +1,79 @@
+#include "tenon/compiler.h"
+
+#include "compiler/compile_program.h"
+#include "compiler/dialects/tf.h"
+#include "compiler/emit/emit_program.h"
+#include "compiler/import/parse.h"
+#include "compiler/pipeline.h"
+#include "llvm/Support/raw_ostream.h"
+#include "mlir/IR/Diagnostics.h"
+#include "runtime/catch_exceptions.h"
+#include "runtime/program_file.h"
+#include "runtime/replace_file.h"
+
+namespace tenon {
+namespace {
+
+// Takes the source to `stage`, and hands the module to `finish` while its context lives.
+template <typename Result>
+absl::StatusOr<Result> CompileTo(MlirStage stage, const ModelSource& source,
+                                 const CompileOptions& options,
+                                 absl::StatusOr<Result> (*finish)(mlir::ModuleOp)) {
+  return CatchExceptions([&]() -> absl::StatusOr<Result> {
+    mlir::DialectRegistry dialects;
+    tf::RegisterDialects(dialects);
+    mlir::MLIRContext context(dialects, mlir::MLIRContext::Threading::DISABLED);
+    context.allowUnregisteredDialects();  // Their ops are listed as unsupported.
+    context.printOpOnDiagnostic(false);
+    context.getDiagEngine().registerHandler([](mlir::Diagnostic&) {});  // Else MLIR would print.
+    context.getOrLoadDialect<tf::TfDialect>()->set_ops(*options.ops);
+    TENON_ASSIGN_OR_RETURN(const mlir::OwningOpRef<mlir::ModuleOp> module,
+                           compiler::Parse(source, options.section, context));
+    TENON_RETURN_IF_ERROR(compiler::RunPipeline(*module, stage, options));
+    return finish(*module);
+  });
+}
+
+absl::StatusOr<std::string> Print(mlir::ModuleOp module) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  module->print(stream);
+  return text;
+}
+
+}  // namespace
+
+absl::StatusOr<Program> CompileProgram(const ModelSource& source, const CompileOptions& options) {
+  return CompileTo(MlirStage::kTfMlrt, source, options, compiler::EmitProgram);
+}
+
+absl::StatusOr<std::string> Compile(const ModelSource& source, const CompileOptions& options) {
+  TENON_ASSIGN_OR_RETURN(const Program program, CompileProgram(source, options));
+  return CatchExceptions([&]() -> absl::StatusOr<std::string> {
+    std::string bytes;
+    TENON_RETURN_IF_ERROR(WriteProgram(program, [&](std::string_view piece) {
+      bytes += piece;
+      return absl::OkStatus();
+    }));
+    return bytes;
+  });
+}
+
+absl::Status CompileToFile(const ModelSource& source, const std::string& output_path,
+                           const CompileOptions& options) {
+  TENON_ASSIGN_OR_RETURN(const Program program, CompileProgram(source, options));
+  return ReplaceFile(output_path, [&](auto write) { return WriteProgram(program, write); });
+}
+
+absl::StatusOr<std::string> EmitMlir(const ModelSource& source, MlirStage stage,
+                                     const CompileOptions& options) {
+  return CompileTo(stage, source, options, Print);
+}
+
+absl::Status EmitMlirToFile(const ModelSource& source, MlirStage stage,
+                            const std::string& output_path, const CompileOptions& options) {
+  TENON_ASSIGN_OR_RETURN(const std::string text, EmitMlir(source, stage, options));
+  return ReplaceFile(output_path, [&](auto write) { return write(text); });
+}
+
+}  // namespace tenon

@@ -1,0 +1,73 @@
+#include "compiler/import/import.h"
+
+#include "compiler/ir/constants.h"
+#include "compiler/ir/functions.h"
+#include "compiler/ir/locations.h"
+#include "compiler/ir/ops.h"
+#include "compiler/ir/rewriter.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+namespace tenon::compiler {
+namespace {
+
+bool Declares(const OpDef* def, std::string_view name) {
+  return def != nullptr && llvm::any_of(def->attributes(), [&](const AttributeDef& attribute) {
+           return attribute.name == name;
+         });
+}
+
+// A resource without a name belongs to its node. It gets one now, since inlining copies nodes.
+void NameResource(mlir::Operation* op, int& unnamed) {
+  if (!Declares(DefOf(op), "shared_name") || !Attr<std::string>(op, "shared_name").empty()) return;
+  const auto by_node = op->getAttrOfType<mlir::BoolAttr>("use_node_name_sharing");
+  std::string name = by_node && by_node.getValue() ? UserNameOf(op->getLoc()) : "";
+  if (name.empty()) name = Cat("_unnamed_", unnamed++);
+  op->setAttr("shared_name", mlir::StringAttr::get(op->getContext(), name));
+}
+
+// Twins then compare equal, whatever device or debug name each had.
+void DropUnreadAttributes(mlir::Operation* op) {
+  constexpr std::string_view kReadByCompiler[] = {"value", "f",    "then_branch", "else_branch",
+                                                  "cond",  "body", "branches"};
+  const OpDef* def = DefOf(op);
+  op->setAttrs(llvm::filter_to_vector(op->getAttrs(), [&](mlir::NamedAttribute attribute) {
+    const std::string_view name = attribute.getName().strref();
+    if (def == nullptr) return llvm::is_contained(kReadByCompiler, name);
+    return Declares(def, name) || name == "operandSegmentSizes";
+  }));
+}
+
+// A few bytes of text can spell gigabytes of one value. Such a tensor is made when it is needed.
+void FillHugeSplat(mlir::Operation* op) {
+  constexpr int64_t kMaxSplatElements = int64_t{1} << 24;
+  auto splat = op->getAttrOfType<mlir::SplatElementsAttr>("value");
+  if (!Is(op, "Const") || !splat || op->getNumResults() != 1) return;
+  const Shape shape = *ShapeOf(splat.getType());
+  if (!shape.IsValid() || shape.num_elements() <= kMaxSplatElements) return;
+  Rewriter rewriter(op);
+  const mlir::Value sizes = rewriter.IntVector(Ints(shape.begin(), shape.end()), DType::kInt64);
+  const mlir::Value value =
+      rewriter.Constant(splat.resizeSplat(mlir::RankedTensorType::get({}, splat.getElementType())));
+  rewriter.Replace(op, rewriter.Build("Fill", {sizes, value}, {}, DTypeOf(value)));
+}
+
+}  // namespace
+
+absl::Status Import(mlir::ModuleOp module, const std::string& function) {
+  Normalize(module);
+  TENON_RETURN_IF_ERROR(ExportSignatures(module, function));
+  RemoveUnreachableFunctions(module);
+  TENON_RETURN_IF_ERROR(CheckSupported(module));
+  TENON_RETURN_IF_ERROR(CheckStructure(module));
+  module.walk(FillHugeSplat);
+  TENON_RETURN_IF_ERROR(CheckOps(module));
+  int unnamed = 0;
+  module.walk([&](mlir::Operation* op) {
+    if (OpName(op).empty()) return;
+    NameResource(op, unnamed);
+    DropUnreadAttributes(op);
+  });
+  return absl::OkStatus();
+}
+
+}  // namespace tenon::compiler

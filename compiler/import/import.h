@@ -1,0 +1,41 @@
+// From a module as TensorFlow prints it to the plain form that passes expect.
+#ifndef TENON_COMPILER_IMPORT_IMPORT_H_
+#define TENON_COMPILER_IMPORT_IMPORT_H_
+
+#include <string>
+
+#include "mlir/IR/BuiltinOps.h"
+#include "tenon/status.h"
+
+namespace tenon::compiler {
+
+// A VarHandleOp with this shared_name makes a new variable each time it runs.
+inline constexpr llvm::StringLiteral kAnonymousName = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
+
+// Does all the steps below. Afterwards the public functions are the signatures, or only the one
+// called `function`, and every op is one that Tenon has, with only the attributes that it reads.
+absl::Status Import(mlir::ModuleOp module, const std::string& function = {});
+
+// Moves the `<{properties}>` of generic ops in among their attributes.
+void MergeProperties(mlir::ModuleOp module);
+
+// Spells each constant tf.Const, each call tf.PartitionedCall, and control flow without
+// "Stateless". Replaces graphs and device regions by those of their ops that have to run.
+void Normalize(mlir::ModuleOp module);
+
+// Names the signatures and their inputs and outputs, in tf_saved_model's attributes. Global tensors
+// and resource arguments become variables.
+absl::Status ExportSignatures(mlir::ModuleOp module, const std::string& function);
+
+// One kUnimplemented that lists every op and type that Tenon lacks.
+absl::Status CheckSupported(mlir::ModuleOp module);
+
+// Checks functions, calls and control flow.
+absl::Status CheckStructure(mlir::ModuleOp module);
+
+// Checks constants, and each op that the registry has against its definition.
+absl::Status CheckOps(mlir::ModuleOp module);
+
+}  // namespace tenon::compiler
+
+#endif  // TENON_COMPILER_IMPORT_IMPORT_H_

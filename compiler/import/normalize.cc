@@ -1,0 +1,124 @@
+#include "compiler/dialects/tf_executor.h"
+#include "compiler/import/import.h"
+#include "compiler/ir/ops.h"
+#include "llvm/ADT/BitVector.h"
+
+namespace tenon::compiler {
+namespace {
+
+struct Synonym {
+  llvm::StringLiteral spelling;
+  llvm::StringLiteral plain;
+};
+constexpr Synonym kSynonyms[] = {
+    {"arith.constant", "tf.Const"},
+    {"tf.HostConst", "tf.Const"},
+    {"func.call", "tf.PartitionedCall"},
+    {"tf.LegacyCall", "tf.PartitionedCall"},
+    {"tf.StatefulPartitionedCall", "tf.PartitionedCall"},
+    {"tf.StatelessCase", "tf.Case"},
+    {"tf.StatelessIf", "tf.If"},
+    {"tf.StatelessWhile", "tf.While"},
+};
+
+void Respell(mlir::Operation* op, llvm::StringRef name) {
+  mlir::NamedAttrList attributes(op->getAttrDictionary());
+  if (const mlir::Attribute callee = attributes.erase("callee")) attributes.set("f", callee);
+  mlir::OperationState state(op->getLoc(), name, op->getOperands(), op->getResultTypes(),
+                             attributes);
+  op->replaceAllUsesWith(mlir::OpBuilder(op).create(state));
+  op->erase();
+}
+
+// Moves the ops inside `container` to its place, and gives its users what it would have yielded.
+void Dissolve(mlir::Operation* container) {
+  mlir::Block& block = container->getRegion(0).front();
+  for (auto [result, value] : llvm::zip(container->getResults(), block.back().getOperands())) {
+    result.replaceAllUsesWith(value);
+  }
+  container->getBlock()->getOperations().splice(container->getIterator(), block.getOperations(),
+                                                block.begin(), block.back().getIterator());
+  container->dropAllUses();
+  container->erase();
+}
+
+// Nodes come after their inputs and control inputs, so their order already honors both.
+void FlattenGraph(tf_executor::GraphOp graph) {
+  mlir::Block& nodes = *graph.getBody();
+  for (mlir::Operation& node :
+       llvm::make_early_inc_range(llvm::reverse(nodes.without_terminator()))) {
+    if (node.use_empty()) node.erase();
+  }
+  nodes.walk([](mlir::Operation* op) {
+    llvm::BitVector controls;
+    for (mlir::Type type : op->getOperandTypes()) {
+      controls.push_back(llvm::isa<tf_executor::ControlType>(type));
+    }
+    if (controls.any()) op->eraseOperands(controls);
+  });
+  for (auto island : llvm::make_early_inc_range(nodes.getOps<tf_executor::IslandOp>())) {
+    Dissolve(island);
+  }
+  Dissolve(graph);
+}
+
+bool IsOneBlockEndingWith(mlir::Region& region, llvm::StringRef terminator) {
+  return region.hasOneBlock() && !region.front().empty() &&
+         YieldOf(region)->getName().getStringRef() == terminator;
+}
+
+// There is one device, so placing ops on it means nothing.
+bool IsDeviceRegion(mlir::Operation* op) {
+  const llvm::StringRef name = op->getName().getStringRef();
+  return (name == "tf_device.launch" || name == "tf_device.cluster") && op->getNumRegions() == 1 &&
+         IsOneBlockEndingWith(op->getRegion(0), "tf_device.return") &&
+         op->getRegion(0).getNumArguments() == 0 &&
+         YieldOf(op->getRegion(0))->getNumOperands() == op->getNumResults();
+}
+
+// A loop's condition may also yield its own arguments, which says nothing.
+void DropForwardedArguments(mlir::Region& condition) {
+  if (!IsOneBlockEndingWith(condition, "tf.Yield")) return;
+  mlir::Operation* yield = YieldOf(condition);
+  if (yield->getNumOperands() > 1 &&
+      llvm::equal(yield->getOperands().drop_front(), condition.getArguments())) {
+    yield->eraseOperands(1, condition.getNumArguments());
+  }
+}
+
+void NormalizeOp(mlir::Operation* op) {
+  if (const auto graph = llvm::dyn_cast<tf_executor::GraphOp>(op)) return FlattenGraph(graph);
+  if (IsDeviceRegion(op)) return Dissolve(op);
+  if (Is(op, "NoOp") && op->use_empty()) return op->erase();
+  if (Is(op, "WhileRegion") && op->getNumRegions() > 0) DropForwardedArguments(op->getRegion(0));
+  if (const mlir::Attribute sizes = op->removeDiscardableAttr("operand_segment_sizes")) {
+    op->setAttr("operandSegmentSizes", sizes);
+  }
+  for (const auto& [spelling, plain] : kSynonyms) {
+    if (op->getName().getStringRef() == spelling) return Respell(op, plain);
+  }
+}
+
+}  // namespace
+
+void MergeProperties(mlir::ModuleOp module) {
+  module.walk([](mlir::Operation* op) {
+    if (op->isRegistered()) return;
+    const auto properties =
+        llvm::dyn_cast_if_present<mlir::DictionaryAttr>(op->getPropertiesAsAttribute());
+    (void)op->setPropertiesFromAttribute(nullptr, nullptr);
+    if (!properties) return;
+    mlir::NamedAttrList merged(op->getRawDictionaryAttrs());
+    for (mlir::NamedAttribute property : properties) {
+      merged.set(property.getName(), property.getValue());
+    }
+    op->setDiscardableAttrs(merged.getDictionary(op->getContext()));
+  });
+}
+
+void Normalize(mlir::ModuleOp module) {
+  MergeProperties(module);
+  module.walk(NormalizeOp);
+}
+
+}  // namespace tenon::compiler

@@ -1,0 +1,19 @@
+// Reading MLIR text.
+#ifndef TENON_COMPILER_IMPORT_PARSE_H_
+#define TENON_COMPILER_IMPORT_PARSE_H_
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "tenon/compiler.h"
+
+namespace tenon::compiler {
+
+// A syntax error gives its file, line and column, which count from the start of the whole text even
+// if `section` picks a part.
+absl::StatusOr<mlir::OwningOpRef<mlir::ModuleOp>> Parse(const ModelSource& source,
+                                                        std::optional<int> section,
+                                                        mlir::MLIRContext& context);
+
+}  // namespace tenon::compiler
+
+#endif  // TENON_COMPILER_IMPORT_PARSE_H_

@@ -1,0 +1,137 @@
+#include "compiler/ir/functions.h"
+
+#include "compiler/dialects/tf_saved_model.h"
+#include "compiler/ir/constants.h"
+#include "compiler/ir/ops.h"
+#include "llvm/ADT/SetVector.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace tenon::compiler {
+
+llvm::SmallVector<mlir::FlatSymbolRefAttr> FunctionsNamedBy(mlir::Operation* op) {
+  llvm::SmallVector<mlir::FlatSymbolRefAttr> names;
+  for (mlir::NamedAttribute attribute : op->getAttrDictionary()) {
+    const mlir::Attribute value = attribute.getValue();
+    const auto list = llvm::dyn_cast<mlir::ArrayAttr>(value);
+    for (mlir::Attribute item : list ? list.getValue() : llvm::ArrayRef(value)) {
+      if (const auto name = llvm::dyn_cast<mlir::FlatSymbolRefAttr>(item)) names.push_back(name);
+    }
+  }
+  return names;
+}
+
+llvm::SmallVector<mlir::FlatSymbolRefAttr> BranchesOf(mlir::Operation* op) {
+  if (Is(op, "If")) {
+    return {op->getAttrOfType<mlir::FlatSymbolRefAttr>("then_branch"),
+            op->getAttrOfType<mlir::FlatSymbolRefAttr>("else_branch")};
+  }
+  llvm::SmallVector<mlir::FlatSymbolRefAttr> branches;
+  if (const auto list = op->getAttrOfType<mlir::ArrayAttr>("branches")) {
+    for (mlir::Attribute item : list) {
+      branches.push_back(llvm::dyn_cast<mlir::FlatSymbolRefAttr>(item));
+    }
+  }
+  return branches;
+}
+
+std::vector<FuncOp> InitializersOf(mlir::ModuleOp module) {
+  const mlir::SymbolTable symbols(module);
+  std::vector<FuncOp> initializers;
+  for (auto list : module.getOps<tf_saved_model::SessionInitializerOp>()) {
+    for (mlir::Attribute name : list.getInitializers()) {
+      if (const FuncOp function = Lookup(symbols, name)) initializers.push_back(function);
+    }
+  }
+  return initializers;
+}
+
+void SetInitializers(mlir::ModuleOp module, llvm::ArrayRef<FuncOp> initializers) {
+  using tf_saved_model::SessionInitializerOp;
+  for (auto list : llvm::make_early_inc_range(module.getOps<SessionInitializerOp>())) list.erase();
+  if (initializers.empty()) return;
+  llvm::SmallVector<mlir::Attribute> names;
+  for (FuncOp function : initializers) names.push_back(mlir::SymbolRefAttr::get(function));
+  auto builder = mlir::OpBuilder::atBlockBegin(module.getBody());
+  SessionInitializerOp::create(builder, module.getLoc(), builder.getArrayAttr(names));
+}
+
+void RemoveUnreachableFunctions(mlir::ModuleOp module) {
+  const mlir::SymbolTable symbols(module);
+  llvm::SetVector<mlir::Operation*> reached;
+  for (mlir::Operation& op : *module.getBody()) {
+    auto function = llvm::dyn_cast<FuncOp>(op);
+    if (!function || function.isPublic()) reached.insert(&op);
+  }
+  for (size_t i = 0; i < reached.size(); ++i) {
+    reached[i]->walk([&](mlir::Operation* op) {
+      for (mlir::FlatSymbolRefAttr name : FunctionsNamedBy(op)) {
+        if (const FuncOp function = Lookup(symbols, name)) reached.insert(function);
+      }
+    });
+  }
+  for (mlir::Operation& op : llvm::make_early_inc_range(*module.getBody())) {
+    if (!reached.contains(&op)) op.erase();
+  }
+}
+
+FuncOp AddFunction(mlir::SymbolTable& symbols, const llvm::Twine& name, FuncOp neighbor) {
+  auto function = FuncOp::create(neighbor.getLoc(), name.str(),
+                                 mlir::FunctionType::get(neighbor.getContext(), {}, {}));
+  function.setPrivate();
+  function.addEntryBlock();
+  if (const mlir::Attribute threshold = neighbor->getAttr(kCostThreshold)) {
+    function->setAttr(kCostThreshold, threshold);
+  }
+  symbols.insert(function, neighbor->getIterator());
+  return function;
+}
+
+void UpdateType(FuncOp function) {
+  mlir::Block& block = function.front();
+  function.setFunctionType(mlir::FunctionType::get(function.getContext(), block.getArgumentTypes(),
+                                                   block.back().getOperandTypes()));
+}
+
+llvm::SmallVector<mlir::Value> CloneBody(mlir::Block& block, mlir::ValueRange arguments,
+                                         mlir::OpBuilder& builder) {
+  mlir::IRMapping mapping;
+  mapping.map(block.getArguments(), arguments);
+  // The copies may go into `block` itself, so the originals are listed first.
+  for (mlir::Operation* op :
+       llvm::to_vector(llvm::make_pointer_range(block.without_terminator()))) {
+    builder.clone(*op, mapping);
+  }
+  llvm::SmallVector<mlir::Value> results;
+  for (mlir::Value value : block.back().getOperands()) {
+    results.push_back(mapping.lookupOrDefault(value));
+  }
+  return results;
+}
+
+void PassAsArgument(mlir::Value value, FuncOp function) {
+  value.replaceUsesWithIf(
+      function.front().addArgument(value.getType(), value.getLoc()),
+      [&](mlir::OpOperand& use) { return function->isAncestor(use.getOwner()); });
+}
+
+void EraseUnusedConstants(mlir::ModuleOp module) {
+  module.walk([](mlir::Operation* op) {
+    if (Is(op, "Const") && op->use_empty()) op->erase();
+  });
+}
+
+void CopyConstantsInto(FuncOp function) {
+  auto builder = mlir::OpBuilder::atBlockBegin(&function.front());
+  llvm::DenseMap<mlir::Value, mlir::Value> copies;
+  function.walk([&](mlir::Operation* op) {
+    for (mlir::OpOperand& operand : op->getOpOperands()) {
+      const mlir::Value value = operand.get();
+      if (!IsConstant(value) || function->isAncestor(value.getDefiningOp())) continue;
+      mlir::Value& copy = copies[value];
+      if (!copy) copy = builder.clone(*value.getDefiningOp())->getResult(0);
+      operand.set(copy);
+    }
+  });
+}
+
+}  // namespace tenon::compiler

@@ -1,0 +1,278 @@
+// Shape inference, by the ops' own shape rules. Every unknown size gets a name where it first
+// appears, and keeps it for as long as the rules copy it.
+#include "compiler/ir/functions.h"
+#include "compiler/passes/simplify.h"
+#include "compiler/passes/symbolic_values.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+namespace tenon::compiler {
+namespace {
+
+// A loop's body is inferred a few times for each time that the loop around it is. Deeper than this,
+// loops are given no shapes.
+constexpr int kMaxLoopDepth = 4;
+
+// What holds for both.
+PartialShape Join(const PartialShape& a, const PartialShape& b) {
+  if (!a || !b || a->rank() != b->rank()) return std::nullopt;
+  Shape joined = *a;
+  for (int axis = 0; axis < joined.rank(); ++axis) {
+    if (!MustBeEqual((*a)[axis], (*b)[axis])) joined[axis] = kUnknownSize;
+  }
+  return joined;
+}
+
+// The one unknown size, which has a name, and the product of the others; else nothing.
+std::optional<std::pair<int64_t, int64_t>> Factor(const PartialShape& shape) {
+  if (!shape || llvm::count_if(*shape, IsKnown) + 1 != shape->rank()) return std::nullopt;
+  const int axis = static_cast<int>(llvm::find_if_not(*shape, IsKnown) - shape->begin());
+  Shape others = *shape;
+  others.Erase(axis);
+  if ((*shape)[axis] > kFirstSymbol || !others.IsValid()) return std::nullopt;
+  return std::pair((*shape)[axis], others.num_elements());
+}
+
+class ShapeInference {
+ public:
+  bool Run(FuncOp function) {
+    // The runtime checks a signature's inputs. Any other function may be called with anything.
+    for (mlir::Value argument : function.getArguments()) {
+      Set(argument, function.isPublic() ? WithoutNames(ShapeOf(argument)) : std::nullopt);
+    }
+    InferBlock(function.front(), 0);
+    const bool changed = UseWhatIsKnown(function);
+    UpdateType(function);
+    return changed;
+  }
+
+ private:
+  struct Origin {
+    mlir::Value value;
+    int axis;
+  };
+
+  static bool IsList(mlir::Value value) { return DTypeOf(value) == DType::kVariant; }
+
+  // The shape of a value, or that of a list's elements.
+  PartialShape Get(mlir::Value value) const {
+    return IsList(value) ? element_shapes_.lookup(value) : ShapeOf(value);
+  }
+
+  void Set(mlir::Value value, PartialShape shape) {
+    if (shape && shape->rank() > Shape::kMaxRank) shape.reset();
+    if (IsList(value)) element_shapes_[value] = shape;
+    if (kHandleTypes.contains(DTypeOf(value))) shape = Shape{};
+    for (int axis = 0; shape && axis < shape->rank(); ++axis) {
+      int64_t& size = (*shape)[axis];
+      if (IsKnown(size) || size <= kFirstSymbol) continue;
+      size = NextName();
+      origins_.push_back({value, axis});
+    }
+    value.setType(TensorTypeOf(value.getContext(), DTypeOf(value), shape));
+  }
+
+  int64_t NextName() const { return kFirstSymbol - std::ssize(origins_); }
+  const Origin& OriginOf(int64_t name) const { return origins_[kFirstSymbol - name]; }
+
+  StaticOperand Describe(mlir::Value value) const {
+    const auto found = values_.find(value);
+    return found == values_.end() ? StaticOperandOf(value) : found->second;
+  }
+
+  void InferBlock(mlir::Block& block, int loop_depth) {
+    for (mlir::Operation& op : block.without_terminator()) {
+      if (Is(&op, "WhileRegion")) {
+        InferLoop(&op, loop_depth + 1);
+      } else if (IsAnyOf(&op, {"IfRegion", "CaseRegion"})) {
+        InferBranches(&op, loop_depth);
+      } else if (Is(&op, "BatchFunction") && op.getNumRegions() > 0) {
+        InferBatch(&op, loop_depth);
+      } else if (Is(&op, "Const")) {
+        Set(op.getResult(0), ShapeOf(op.getAttrOfType<mlir::TypedAttr>("value").getType()));
+      } else {
+        InferOp(&op);
+      }
+    }
+  }
+
+  // A rule that fails leaves its results unknown: the op may sit in a branch that is never taken.
+  void InferOp(mlir::Operation* op) {
+    const auto operands =
+        llvm::map_to_vector<4>(op->getOperands(), [&](mlir::Value v) { return Describe(v); });
+    llvm::SmallVector<StaticOperand, 2> results(op->getNumResults());
+    if (const absl::StatusOr<std::unique_ptr<BoundOp>> bound = Bind(op); bound.ok()) {
+      if (const absl::StatusOr<Inference> inference = InferShapes(**bound, operands);
+          inference.ok()) {
+        for (auto [result, shape] : llvm::zip(results, inference->shapes)) result.shape = shape;
+        InferValues(op, operands, results);
+      }
+    }
+    for (auto [value, result] : llvm::zip(op->getResults(), results)) {
+      if (IsList(value)) result.shape.reset();
+    }
+    if (results.size() == 1 && DefOf(op) != nullptr) RefineListOp(op, operands, results[0].shape);
+    for (auto [value, result] : llvm::zip(op->getResults(), results)) {
+      Set(value, result.shape);
+      values_.erase(value);
+      if (HasValue(result)) values_[value] = result;
+    }
+  }
+
+  // A shape rule sees a list as a scalar handle, so the shapes of elements are followed here.
+  void RefineListOp(mlir::Operation* op, std::span<const StaticOperand> operands,
+                    PartialShape& shape) const {
+    if (operands.empty()) return;
+    const PartialShape first = Get(op->getOperand(0));
+    if (IsAnyOf(op, {"TensorListReserve", "EmptyTensorList"})) {
+      if (HasValue(operands[0]) && operands[0].value.rank() == 1) {
+        const Shape sizes(IntsOf(operands[0].value));
+        shape = operands[0].has_symbols ? sizes : WithoutNames(sizes);
+      }
+    } else if (Is(op, "TensorListFromTensor")) {
+      if (first && first->rank() > 0) shape = first->Slice(1);
+    } else if (IsAnyOf(op, {"TensorListSetItem", "TensorListPushBack"})) {
+      shape = IsList(op->getOperands().back()) ? std::nullopt
+                                               : Join(first, Get(op->getOperands().back()));
+    } else if (Is(op, "Identity") || (Is(op, "TensorListGetItem") && !IsList(op->getResult(0)))) {
+      shape = first;
+    } else if (Is(op, "TensorListStack") && first) {
+      shape = first;
+      shape->Insert(0, std::max(kUnknownSize, Attr<int64_t>(op, "num_elements")));
+    }
+  }
+
+  // Assumes that the body keeps the first trip's shapes, and gives up each size that it does not.
+  void InferLoop(mlir::Operation* loop, int depth) {
+    mlir::Block& body = loop->getRegion(1).front();
+    std::vector<PartialShape> shapes(loop->getNumOperands());
+    for (auto [shape, initial] : llvm::zip(shapes, loop->getOperands())) {
+      if (depth <= kMaxLoopDepth) shape = Get(initial);
+    }
+    for (bool settled = false; !settled;) {
+      SetAll(body.getArguments(), shapes);
+      InferBlock(body, depth);
+      settled = true;
+      for (auto [shape, next] : llvm::zip(shapes, body.back().getOperands())) {
+        const PartialShape joined = Join(shape, Get(next));
+        settled &= joined == shape;
+        shape = joined;
+      }
+    }
+    SetAll(loop->getRegion(0).getArguments(), shapes);
+    InferBlock(loop->getRegion(0).front(), depth);
+    SetAll(loop->getResults(), shapes);
+  }
+
+  void InferBranches(mlir::Operation* op, int loop_depth) {
+    const int64_t first_inner_name = NextName();
+    for (mlir::Region& branch : op->getRegions()) InferBlock(branch.front(), loop_depth);
+    for (const auto [i, result] : llvm::enumerate(op->getResults())) {
+      PartialShape shape = Get(YieldOf(op->getRegion(0))->getOperand(i));
+      for (mlir::Region& branch : op->getRegions()) {
+        shape = Join(shape, Get(YieldOf(branch)->getOperand(i)));
+      }
+      for (int axis = 0; shape && axis < shape->rank(); ++axis) {
+        if ((*shape)[axis] <= first_inner_name) (*shape)[axis] = kUnknownSize;
+      }
+      Set(result, shape);
+    }
+  }
+
+  // The body sees the rows of many requests, and this request gets its own rows back.
+  void InferBatch(mlir::Operation* op, int loop_depth) {
+    mlir::Block& body = op->getRegion(0).front();
+    int64_t batch_rows = kUnknownSize;
+    int64_t own_rows = kUnknownSize;
+    for (const auto [i, operand] : llvm::enumerate(op->getOperands())) {
+      PartialShape shape = WithoutNames(Get(operand));
+      const bool has_rows = static_cast<int>(i) < NumBatchedOperands(op) && RankOf(operand) > 0;
+      if (has_rows) (*shape)[0] = batch_rows;
+      Set(body.getArgument(i), shape);
+      if (!has_rows) continue;
+      batch_rows = (*ShapeOf(body.getArgument(i)))[0];
+      own_rows = (*ShapeOf(operand))[0];
+    }
+    InferBlock(body, loop_depth);
+    for (auto [result, yielded] : llvm::zip(op->getResults(), body.back().getOperands())) {
+      PartialShape shape = RankOf(yielded) > 0 ? WithoutNames(ShapeOf(yielded)) : std::nullopt;
+      if (shape) (*shape)[0] = own_rows;
+      Set(result, shape);
+    }
+  }
+
+  void SetAll(mlir::ValueRange values, const std::vector<PartialShape>& shapes) {
+    for (const auto [value, shape] : llvm::zip(values, shapes)) Set(value, shape);
+  }
+
+  bool UseWhatIsKnown(FuncOp function) {
+    llvm::SmallVector<mlir::Operation*> ops;
+    function.walk([&](mlir::Operation* op) { ops.push_back(op); });
+    Rewriter rewriter(function);
+    bool changed = false;
+    for (mlir::Operation* op : ops) {
+      rewriter.InsertBefore(op);
+      rewriter.SetLocation(op->getLoc());
+      if (Is(op, "Reshape")) changed |= FixTargetShape(op, rewriter);
+      for (mlir::Value result : op->getResults()) {
+        const auto found = values_.find(result);
+        if (found == values_.end() || result.use_empty()) continue;
+        if (!found->second.has_symbols) {
+          changed = rewriter.Replace(result, rewriter.Constant(found->second.value));
+        } else if (Is(op, "Shape")) {
+          changed |= MeasureAtOrigins(op, rewriter);
+        }
+      }
+    }
+    return changed;
+  }
+
+  // A reshape that provably keeps its one unknown size needs no arithmetic: -1 stands for that
+  // size.
+  bool FixTargetShape(mlir::Operation* reshape, Rewriter& rewriter) const {
+    const StaticOperand target = Describe(reshape->getOperand(1));
+    const auto factors = Factor(ShapeOf(reshape->getResult(0)));
+    if (!HasValue(target) || !target.has_symbols ||
+        llvm::is_contained(IntsOf(target.value), kUnknownEntry) || !factors ||
+        factors->second == 0 || factors != Factor(ShapeOf(reshape->getOperand(0)))) {
+      return false;
+    }
+    const Shape sizes = *WithoutNames(ShapeOf(reshape->getResult(0)));
+    reshape->setOperand(1, rewriter.IntVector(Ints(sizes.begin(), sizes.end()), DType::kInt64));
+    return true;
+  }
+
+  // Takes each size from the value where it first appeared. Otherwise the measured value would have
+  // one more user, and could not be fused away.
+  bool MeasureAtOrigins(mlir::Operation* op, Rewriter& rewriter) const {
+    const mlir::Value measured = op->getOperand(0);
+    const DType dtype = DTypeOf(op->getResult(0));
+    const Shape shape = *ShapeOf(measured);
+    const auto starts_here = [&](int64_t size) {
+      return !IsKnown(size) && (size > kFirstSymbol || OriginOf(size).value == measured);
+    };
+    if (llvm::any_of(shape, starts_here)) return false;
+    llvm::SmallVector<mlir::Value> sizes;
+    for (int64_t size : shape) {
+      sizes.push_back(IsKnown(size)
+                          ? rewriter.IntScalar(size, dtype)
+                          : rewriter.SizeOfAxis(OriginOf(size).value, OriginOf(size).axis, dtype));
+    }
+    return rewriter.Replace(op->getResult(0), rewriter.Build("Pack", sizes));
+  }
+
+  std::vector<Origin> origins_;  // By name.
+  llvm::DenseMap<mlir::Value, StaticOperand> values_;
+  llvm::DenseMap<mlir::Value, PartialShape> element_shapes_;
+};
+
+}  // namespace
+
+bool InferShapesAndSizes(mlir::ModuleOp module) {
+  bool changed = false;
+  for (FuncOp function : module.getOps<FuncOp>()) {
+    if (!function.isExternal()) changed |= ShapeInference().Run(function);
+  }
+  return changed;
+}
+
+}  // namespace tenon::compiler

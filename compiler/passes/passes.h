@@ -1,0 +1,20 @@
+// The passes that optimize the tf dialect. pipeline.cc orders and describes them, and
+// ir/rewriter.h shows how to write one.
+#ifndef TENON_COMPILER_PASSES_PASSES_H_
+#define TENON_COMPILER_PASSES_PASSES_H_
+
+#include "mlir/IR/BuiltinOps.h"
+#include "tenon/status.h"
+
+namespace tenon::compiler {
+
+absl::Status Inline(mlir::ModuleOp module);
+absl::Status InferShapesOnce(mlir::ModuleOp module);
+absl::Status Simplify(mlir::ModuleOp module);
+absl::Status FreezeVariables(mlir::ModuleOp module);
+
+absl::Status Outline(mlir::ModuleOp module);
+
+}  // namespace tenon::compiler
+
+#endif  // TENON_COMPILER_PASSES_PASSES_H_

@@ -1,0 +1,89 @@
+#include "compiler/pipeline.h"
+
+#include "compiler/import/import.h"
+#include "compiler/ir/constants.h"
+#include "compiler/ir/functions.h"
+#include "compiler/lower/lower.h"
+#include "compiler/passes/passes.h"
+
+namespace tenon::compiler {
+namespace {
+
+using enum When;
+
+absl::Status RemoveUnreachable(mlir::ModuleOp module) {
+  RemoveUnreachableFunctions(module);
+  return absl::OkStatus();
+}
+
+absl::Status CutStreamsByDefault(mlir::ModuleOp module) { return CutStreams(module, std::nullopt); }
+
+constexpr Pass kSimplify = {"tenon-simplify", kOptimizing, Simplify,
+                            "Infer shapes, fold constants and simplify, until nothing changes"};
+
+// Between the first and the last, control flow is in regions and unknown sizes have names.
+// clang-format off
+constexpr Pass kTfPasses[] = {
+    {"tenon-inline", kOptimizing, Inline, "Inline calls, and give control flow its region form"},
+    {"tenon-infer-shapes", kNever, InferShapesOnce, "Infer shapes, and name unknown sizes"},
+    kSimplify,
+    {"tenon-freeze-variables", kOptimizing, FreezeVariables, "Make unwritten variables constants"},
+
+    // Loops, and doing less work.
+
+    // Folding into weights.
+
+    // Sideways fusion.
+
+    // Matmul and convolution: epilogues and packing.
+
+    // Elementwise fusion.
+
+    kSimplify,
+    {"tenon-outline", kAlways, Outline, "Turn regions into functions"},
+};
+
+constexpr Pass kLoweringPasses[] = {
+    {"tenon-lower-loops", kAlways, LowerLoops, "Move each loop's condition to the end of its body"},
+    {"tenon-remove-unreachable", kAlways, RemoveUnreachable, "Drop functions that nothing calls"},
+    {"tenon-schedule", kOptimizing, Schedule, "Order ops so that runs of planned ops are long"},
+    {"tf-mlrt-assign-op-key", kAlways, AssignOpKeys, "Number the nodes"},
+    {"tf-mlrt-parallelization", kOptimizing, CutStreamsByDefault, "Cut functions into streams"},
+    {"tf-to-mlrt", kAlways, LowerToMlrt, "Lower the tf dialect to tf_mlrt and mlrt"},
+    {"tf-mlrt-fuse", kOptimizing, FuseAwaits, "Merge adjacent awaits"},
+};
+// clang-format on
+
+// What --emit=tf_mlrt prints has had its passes, and its order of ops means something.
+bool IsLowered(mlir::ModuleOp module) {
+  return module
+      .walk([](mlir::Operation* op) {
+        return op->getName().getDialectNamespace().ends_with("mlrt") ? mlir::WalkResult::interrupt()
+                                                                     : mlir::WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+}  // namespace
+
+std::span<const Pass> TfPasses() { return kTfPasses; }
+std::span<const Pass> LoweringPasses() { return kLoweringPasses; }
+
+absl::Status RunPipeline(mlir::ModuleOp module, MlirStage stage, const CompileOptions& options) {
+  TENON_RETURN_IF_ERROR(Import(module, options.function));
+  const When most = !options.optimize || IsLowered(module) ? kAlways
+                    : options.fuse                         ? kFusing
+                                                           : kOptimizing;
+  const auto run = [&](std::span<const Pass> passes) {
+    for (const Pass& pass : passes) {
+      if (pass.when > most) continue;
+      TENON_RETURN_IF_ERROR(pass.run(module));
+      ReleaseUnusedConstants(module);
+    }
+    return absl::OkStatus();
+  };
+  TENON_RETURN_IF_ERROR(run(kTfPasses));
+  return stage == MlirStage::kTf ? absl::OkStatus() : run(kLoweringPasses);
+}
+
+}  // namespace tenon::compiler
