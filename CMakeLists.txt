@@ -21,6 +21,8 @@ add_subdirectory(ops)
 if(TENON_BUILD_COMPILER)
   add_subdirectory(compiler)
   add_subdirectory(tools/tenon-opt)
+  add_subdirectory(tools/tensor_files)
+  add_subdirectory(tools/tenon)
 endif()
 
 if(TENON_BUILD_TESTS)

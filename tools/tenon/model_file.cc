@@ -1,0 +1,77 @@
+#include "tools/tenon/model_file.h"
+
+#include <array>
+#include <filesystem>
+#include <fstream>
+#include <string_view>
+#include <system_error>
+
+#include "absl/strings/ascii.h"
+
+namespace tenon {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool StartsLikeProgram(const std::string& path) {
+  std::array<char, 8> start = {};
+  std::ifstream(path, std::ios::binary).read(start.data(), start.size());
+  return LooksLikeProgram({start.data(), start.size()});
+}
+
+absl::Status NeedsConversion(const std::string& path, std::string_view kind) {
+  return Unimplemented(path, " is a ", kind,
+                       ", which Tenon cannot read; convert it to MLIR with tf.mlir.experimental");
+}
+
+absl::StatusOr<std::string> CompileFile(const ModelFlags& flags) {
+  return Compile(ModelSource::File(flags.path), flags.compile);
+}
+
+}  // namespace
+
+absl::StatusOr<ModelKind> IdentifyModel(const ModelFlags& flags) {
+  const fs::path path = flags.path;
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (error) return absl::ErrnoToStatus(error.value(), Cat("cannot read ", flags.path));
+
+  const std::string extension = absl::AsciiStrToLower(path.extension().string());
+  const bool is_proto = extension == ".pb" || extension == ".pbtxt";
+  // Peeking into a pipe would take its bytes away.
+  if (extension == ".tnb" || (fs::is_regular_file(status) && StartsLikeProgram(flags.path))) {
+    if (flags.compile.section || !flags.compile.optimize) {
+      return InvalidArgument(flags.path, " is already compiled, so --section and -O0 cannot apply");
+    }
+    return ModelKind::kCompiled;
+  }
+  if ((is_proto && path.stem() == "saved_model") || fs::exists(path / "saved_model.pb", error) ||
+      fs::exists(path / "saved_model.pbtxt", error)) {
+    return NeedsConversion(flags.path, "SavedModel");
+  }
+  if (fs::is_directory(status)) return InvalidArgument(flags.path, " is a folder, not a model");
+  if (is_proto) return NeedsConversion(flags.path, "GraphDef");
+  return ModelKind::kMlir;
+}
+
+absl::StatusOr<Model> OpenModel(const ModelFlags& flags, const LoadOptions& options) {
+  TENON_ASSIGN_OR_RETURN(const ModelKind kind, IdentifyModel(flags));
+  if (kind == ModelKind::kCompiled) return Model::Load(flags.path, options);
+  TENON_ASSIGN_OR_RETURN(const std::string bytes, CompileFile(flags));
+  return Model::LoadFromMemory(bytes, options);
+}
+
+absl::StatusOr<ProgramFile> OpenProgram(const ModelFlags& flags) {
+  TENON_ASSIGN_OR_RETURN(const ModelKind kind, IdentifyModel(flags));
+  if (kind == ModelKind::kCompiled) return ReadProgramFile(flags.path);
+  TENON_ASSIGN_OR_RETURN(const std::string bytes, CompileFile(flags));
+  return ReadProgram(bytes);
+}
+
+absl::Status CheckOutputSparesModel(const std::string& output, const ModelFlags& flags) {
+  std::error_code absent;
+  if (!fs::equivalent(output, flags.path, absent)) return absl::OkStatus();
+  return InvalidArgument("the output ", output, " would overwrite the model");
+}
+
+}  // namespace tenon

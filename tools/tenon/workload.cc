@@ -1,0 +1,76 @@
+#include "tools/tenon/workload.h"
+
+#include <iomanip>
+#include <iostream>
+#include <span>
+#include <string>
+
+#include "tools/tenon/bench/made_up_inputs.h"
+#include "tools/tenon/model_file.h"
+#include "tools/tensor_files/input_file.h"
+
+namespace tenon {
+namespace {
+
+absl::StatusOr<std::string> FunctionNamedBy(std::span<const InputFile> files) {
+  std::string function;
+  for (const InputFile& file : files) {
+    if (function.empty()) function = file.function();
+    if (!file.function().empty() && file.function() != function) {
+      return InvalidArgument("the requests name both ", std::quoted(function), " and ",
+                             std::quoted(file.function()), "; choose one with --function");
+    }
+  }
+  return function;
+}
+
+// `file` may be null.
+absl::StatusOr<std::vector<Tensor>> Gather(const Signature& signature, const InputFile* file,
+                                           std::span<const std::string> assignments) {
+  Request request(signature);
+  if (file != nullptr) TENON_RETURN_IF_ERROR(file->AddTo(request));
+  for (const std::string& assignment : assignments) {
+    TENON_RETURN_IF_ERROR(AddAssignment(assignment, request));
+  }
+  return std::move(request).Finish();
+}
+
+absl::StatusOr<std::vector<Tensor>> MakeUpAndTell(const Signature& signature) {
+  TENON_ASSIGN_OR_RETURN(std::vector<Tensor> inputs, MakeUpInputs(signature));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    std::cerr << "Made up the input " << signature.inputs[i].name << ": " << inputs[i] << '\n';
+  }
+  return inputs;
+}
+
+}  // namespace
+
+absl::StatusOr<Workload> LoadWorkload(ModelFlags model, const InputFlags& inputs,
+                                      const LoadOptions& options, WithoutInputs without_inputs) {
+  // The files come first: they can name the function, and compiling is the slower way to fail.
+  std::vector<InputFile> files;
+  for (const std::string& path : inputs.files) {
+    TENON_ASSIGN_OR_RETURN(InputFile file, InputFile::Read(path));
+    files.push_back(std::move(file));
+  }
+  std::string& function = model.compile.function;
+  if (function.empty()) {
+    TENON_ASSIGN_OR_RETURN(function, FunctionNamedBy(files));
+  }
+  TENON_ASSIGN_OR_RETURN(Model loaded, OpenModel(model, options));
+  TENON_ASSIGN_OR_RETURN(const Signature* signature, loaded.FindSignature(function));
+
+  std::vector<std::vector<Tensor>> requests;
+  for (const InputFile& file : files) {
+    TENON_ASSIGN_OR_RETURN(requests.emplace_back(), Gather(*signature, &file, inputs.assignments));
+  }
+  if (files.empty()) {
+    const bool make_up = inputs.assignments.empty() && without_inputs == WithoutInputs::kMakeThemUp;
+    TENON_ASSIGN_OR_RETURN(
+        requests.emplace_back(),
+        make_up ? MakeUpAndTell(*signature) : Gather(*signature, nullptr, inputs.assignments));
+  }
+  return Workload{std::move(loaded), signature, std::move(requests)};
+}
+
+}  // namespace tenon

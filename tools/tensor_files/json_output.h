@@ -1,0 +1,18 @@
+// Printing tensors as JSON, in the form that json_tensor.h reads.
+#ifndef TENON_TOOLS_TENSOR_FILES_JSON_OUTPUT_H_
+#define TENON_TOOLS_TENSOR_FILES_JSON_OUTPUT_H_
+
+#include <iosfwd>
+#include <span>
+
+#include "tools/tensor_files/named_tensor.h"
+
+namespace tenon {
+
+// One object, with a line for each tensor. Numbers read back to the same values, and strings that
+// are not UTF-8 are base64. After an error, nothing has been printed.
+absl::Status PrintJson(std::span<const NamedTensor> tensors, std::ostream& out);
+
+}  // namespace tenon
+
+#endif  // TENON_TOOLS_TENSOR_FILES_JSON_OUTPUT_H_

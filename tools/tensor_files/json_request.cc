@@ -1,0 +1,117 @@
+#include "tools/tensor_files/json_request.h"
+
+#include <algorithm>
+#include <iomanip>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "tools/tensor_files/json_tensor.h"
+
+namespace tenon {
+namespace {
+
+using Kind = JsonValue::Kind;
+
+constexpr std::string_view kInputs = "inputs";
+constexpr std::string_view kInstances = "instances";
+constexpr std::string_view kSignatureName = "signature_name";
+
+bool NamesInput(const JsonValue& member, const Request& request) {
+  return std::ranges::count(request.signature().inputs, member.name, &TensorSpec::name) > 0;
+}
+
+bool IsKeyedByName(const JsonValue& value, const Request& request) {
+  if (value.kind != Kind::kObject) return false;
+  return !IsJsonElementObject(value) || NamesInput(value.items.front(), request);
+}
+
+// Visits each input that `values` has a value for.
+absl::Status ForEachInput(
+    const JsonValue& values, const Request& request,
+    absl::FunctionRef<absl::Status(const TensorSpec&, const JsonValue&)> visit) {
+  if (!IsKeyedByName(values, request)) {
+    TENON_ASSIGN_OR_RETURN(const TensorSpec* input, request.FindOnly());
+    return visit(*input, values);
+  }
+  for (const JsonValue& member : values.items) {
+    TENON_ASSIGN_OR_RETURN(const TensorSpec* input, request.Find(member.name));
+    TENON_RETURN_IF_ERROR(visit(*input, member));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AddColumns(const JsonValue& columns, Request& request) {
+  return ForEachInput(columns, request, [&](const TensorSpec& input, const JsonValue& value) {
+    return request.Set(input, TensorFromJson(value, input));
+  });
+}
+
+absl::Status AddRows(const JsonValue& instances, Request& request) {
+  if (instances.kind != Kind::kArray) {
+    return InvalidArgument("\"instances\" must be an array, but is ", instances);
+  }
+  const std::vector<TensorSpec>& inputs = request.signature().inputs;
+  std::vector<std::vector<const JsonValue*>> columns(inputs.size());
+  for (size_t row = 0; row < instances.items.size(); ++row) {
+    const auto add = [&](const TensorSpec& input, const JsonValue& value) {
+      std::vector<const JsonValue*>& column = columns[&input - inputs.data()];
+      if (column.size() != row) {
+        return InvalidArgument(
+            "input ", std::quoted(input.name),
+            column.size() > row ? " is given twice" : Cat(" is not in instance ", column.size()));
+      }
+      column.push_back(&value);
+      return absl::OkStatus();
+    };
+    if (const absl::Status status = ForEachInput(instances.items[row], request, add);
+        !status.ok()) {
+      return Annotate(status, "instance ", row);
+    }
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (columns[i].size() == instances.items.size()) {
+      TENON_RETURN_IF_ERROR(request.Set(inputs[i], TensorFromJsonRows(columns[i], inputs[i])));
+    } else if (!columns[i].empty()) {
+      return InvalidArgument("input ", std::quoted(inputs[i].name), " is not in instance ",
+                             columns[i].size());
+    }
+  }
+  return absl::OkStatus();
+}
+
+// An input may itself be called "inputs". The other members tell whether it is meant.
+bool IsEnvelope(const JsonValue& root, const Request& request) {
+  if (root.Find(kInstances) == nullptr && root.Find(kInputs) == nullptr) return false;
+  return std::ranges::none_of(root.items, [&](const JsonValue& member) {
+    return member.name != kInputs && member.name != kInstances && NamesInput(member, request);
+  });
+}
+
+}  // namespace
+
+std::string_view RequestedFunction(const JsonValue& root) {
+  const JsonValue* name = root.Find(kSignatureName);
+  return name != nullptr && name->kind == Kind::kString ? name->text : "";
+}
+
+absl::Status AddJsonInputs(const JsonValue& root, Request& request) {
+  if (!IsEnvelope(root, request)) return AddColumns(root, request);
+  if (root.Find(kInstances) != nullptr && root.Find(kInputs) != nullptr) {
+    return InvalidArgument(R"(a request has "instances" or "inputs", but not both)");
+  }
+  for (const JsonValue& member : root.items) {
+    if (member.name == kInstances) {
+      TENON_RETURN_IF_ERROR(AddRows(member, request));
+    } else if (member.name == kInputs) {
+      TENON_RETURN_IF_ERROR(AddColumns(member, request));
+    } else if (member.name != kSignatureName) {
+      return InvalidArgument("a request has no member ", std::quoted(member.name),
+                             R"(, only "instances", "inputs" and "signature_name")");
+    } else if (member.kind != Kind::kString) {
+      return InvalidArgument(R"("signature_name" must be a string, but is )", member);
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace tenon

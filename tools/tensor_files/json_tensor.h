@@ -1,0 +1,29 @@
+// Tensors from JSON.
+//
+// A tensor is nested arrays of elements. An element is a number, true or false, a string,
+// {"b64": "..."} for any bytes, or {"real": 1, "imag": 2}.
+#ifndef TENON_TOOLS_TENSOR_FILES_JSON_TENSOR_H_
+#define TENON_TOOLS_TENSOR_FILES_JSON_TENSOR_H_
+
+#include <span>
+
+#include "tenon/signature.h"
+#include "tenon/tensor.h"
+#include "tools/tensor_files/json.h"
+
+namespace tenon {
+
+// Whether `value` is an object that stands for one element.
+bool IsJsonElementObject(const JsonValue& value);
+
+// A tensor of the type in `spec`. Numbers round to a float type, and must be exact in an integer
+// one. The shape is the value's own: `spec` only supplies the sizes that an empty array hides.
+absl::StatusOr<Tensor> TensorFromJson(const JsonValue& value, const TensorSpec& spec);
+
+// The same, for the array of `rows`.
+absl::StatusOr<Tensor> TensorFromJsonRows(std::span<const JsonValue* const> rows,
+                                          const TensorSpec& spec);
+
+}  // namespace tenon
+
+#endif  // TENON_TOOLS_TENSOR_FILES_JSON_TENSOR_H_

@@ -1,0 +1,64 @@
+#include "tools/tensor_files/request.h"
+
+#include <algorithm>
+#include <iomanip>
+#include <span>
+
+#include "tools/tensor_files/numbers.h"
+
+namespace tenon {
+namespace {
+
+std::string List(std::span<const TensorSpec> specs) {
+  std::string list;
+  for (const TensorSpec& spec : specs) list += Cat(list.empty() ? "" : ", ", Describe(spec));
+  return specs.empty() ? "no inputs" : list;
+}
+
+}  // namespace
+
+std::string Describe(const TensorSpec& spec) {
+  return Cat(spec.name, ": ", spec.dtype, spec.shape);
+}
+
+absl::StatusOr<const TensorSpec*> Request::Find(std::string_view name) const {
+  const std::vector<TensorSpec>& specs = signature_->inputs;
+  const auto found = std::ranges::find(specs, name, &TensorSpec::name);
+  if (found != specs.end()) return &*found;
+  for (size_t i = 0; i < specs.size(); ++i) {
+    if (name == "arr_" + std::to_string(i)) return &specs[i];
+  }
+  return InvalidArgument("there is no input ", std::quoted(name), "; ", signature_->name, " takes ",
+                         List(specs));
+}
+
+absl::StatusOr<const TensorSpec*> Request::FindOnly() const {
+  if (signature_->inputs.size() == 1) return &signature_->inputs.front();
+  return InvalidArgument("a value without a name needs a function with one input; ",
+                         signature_->name, " takes ", List(signature_->inputs));
+}
+
+absl::Status Request::Set(const TensorSpec& input, const absl::StatusOr<Tensor>& value) {
+  const std::string place = Cat("input ", std::quoted(input.name));
+  Tensor& slot = inputs_[&input - signature_->inputs.data()];
+  if (slot.dtype() != DType::kInvalid) return InvalidArgument(place, " is given twice");
+  if (!kDataTypes.contains(input.dtype)) {
+    return Unimplemented(place, ": a ", input.dtype, " cannot come from a file or a flag");
+  }
+  absl::StatusOr<Tensor> converted = value.ok() ? ConvertTensor(*value, input.dtype) : value;
+  if (!converted.ok()) return Annotate(converted.status(), place);
+  slot = *std::move(converted);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Tensor>> Request::Finish() && {
+  std::vector<TensorSpec> missing;
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    if (inputs_[i].dtype() == DType::kInvalid) missing.push_back(signature_->inputs[i]);
+  }
+  if (missing.empty()) return std::move(inputs_);
+  return InvalidArgument(signature_->name, " is missing the input", missing.size() > 1 ? "s " : " ",
+                         List(missing));
+}
+
+}  // namespace tenon

@@ -1,0 +1,44 @@
+// Matching tensors from files and flags to a signature's inputs.
+#ifndef TENON_TOOLS_TENSOR_FILES_REQUEST_H_
+#define TENON_TOOLS_TENSOR_FILES_REQUEST_H_
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tenon/signature.h"
+#include "tenon/tensor.h"
+
+namespace tenon {
+
+// Gathers the inputs of one call. Each is converted to its type; Model::Run checks the shapes.
+class Request {
+ public:
+  // `signature` must outlive the request.
+  explicit Request(const Signature& signature)
+      : signature_(&signature), inputs_(signature.inputs.size()) {}
+
+  const Signature& signature() const { return *signature_; }
+
+  // The input called `name`. Failing that, "arr_N" is the Nth, as numpy names arrays.
+  absl::StatusOr<const TensorSpec*> Find(std::string_view name) const;
+  // The input that a value without a name is for.
+  absl::StatusOr<const TensorSpec*> FindOnly() const;
+
+  // `input` is one of the signature's. If `value` is an error, this adds the input's name to it.
+  absl::Status Set(const TensorSpec& input, const absl::StatusOr<Tensor>& value);
+
+  // The tensors in the signature's order, or an error that names all those missing.
+  absl::StatusOr<std::vector<Tensor>> Finish() &&;
+
+ private:
+  const Signature* signature_;
+  std::vector<Tensor> inputs_;
+};
+
+// Such as `x: float32[?,4]`.
+std::string Describe(const TensorSpec& spec);
+
+}  // namespace tenon
+
+#endif  // TENON_TOOLS_TENSOR_FILES_REQUEST_H_
