@@ -1,0 +1,47 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian 12 packages that Tenon needs, and how the scripts install them.
+
+build_packages=(
+  ccache clang-22 cmake g++ lld-22 ninja-build pkg-config
+  # LLVM's and MLIR's CMake packages fail unless all the tools that they name exist.
+  clang-tools-22 libmlir-22-dev llvm-22-dev llvm-22-tools mlir-22-tools libzstd-dev zlib1g-dev
+  flatbuffers-compiler libflatbuffers-dev libxxhash-dev
+  libabsl-dev libeigen3-dev libhwy-dev libtbb-dev
+  libfarmhash-dev libprotozero-dev
+  libcli11-dev libgoogle-perftools-dev libzip-dev rapidjson-dev
+)
+
+test_packages=(
+  libbenchmark-dev libclang-rt-22-dev libgmock-dev libgtest-dev python3 python3-numpy
+  clang-format-22 clang-tidy-22 flake8 mypy shellcheck
+)
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+# Says which of the packages in its arguments are missing, and installs those.
+install_missing() {
+  command -v dpkg-query >/dev/null ||
+    fail "This script is for Debian 12. Elsewhere, install the likes of these and use CMake: $*"
+
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query --show --showformat='<${db:Status-Status}>' "$package" 2>/dev/null) == \
+      *'<installed>'* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "Installing the missing packages: ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "That needs root or sudo."
+    as_root=(sudo)
+  fi
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get --quiet
+    --option DPkg::Lock::Timeout=300)
+  # One broken source fails the update, even if no package here comes from it.
+  "${apt[@]}" update || echo "Going on with the package lists that could be read." >&2
+  "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" ||
+    fail "The installation failed. LLVM 22 needs bookworm-security among apt's sources."
+}
