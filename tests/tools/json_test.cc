@@ -145,7 +145,9 @@ TEST(JsonOutput, ReadsBackToTheSameValues) {
     const std::string printed = Print(tensor);
     const Tensor read = ReadOne(printed, dtype).value();
     EXPECT_EQ(Print(read), printed) << dtype;
-    if (!kComplexTypes.contains(dtype)) EXPECT_TRUE(Same(read, tensor)) << dtype;
+    if (!kComplexTypes.contains(dtype)) {
+      EXPECT_TRUE(Same(read, tensor)) << dtype;
+    }
   }
 }
 

@@ -17,7 +17,7 @@ namespace {
 using Kind = JsonValue::Kind;
 
 // Receives RapidJSON's events. Refusing to go deeper also ends the parser's recursion.
-class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder> {
+class TreeBuilder {
  public:
   bool Null() { return Add(Kind::kNull, "null"); }
   bool Bool(bool value) { return Add(Kind::kBool, value ? "true" : "false"); }
@@ -31,6 +31,13 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
   bool StartArray() { return Open(Kind::kArray); }
   bool EndObject(size_t) { return Close(); }
   bool EndArray(size_t) { return Close(); }
+
+  // Never called, since every number arrives raw.
+  static bool Int(int) { return false; }
+  static bool Uint(unsigned) { return false; }
+  static bool Int64(int64_t) { return false; }
+  static bool Uint64(uint64_t) { return false; }
+  static bool Double(double) { return false; }
 
   JsonValue TakeRoot() { return std::move(top_.items.front()); }
 

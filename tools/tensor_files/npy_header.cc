@@ -114,14 +114,14 @@ absl::Status ParseType(std::string_view spelling, NpyHeader& header) {
 }
 
 absl::StatusOr<NpyHeader> ParseDictionary(std::string_view text) {
-  const absl::Status garbled = DataLoss("the .npy header is garbled");
+  const auto garbled = [] { return DataLoss("the .npy header is garbled"); };
   std::optional<std::string_view> type;
   std::optional<bool> fortran_order;
   std::optional<Shape> shape;
   Scanner scanner(text);
-  if (!scanner.Take("{")) return garbled;
+  if (!scanner.Take("{")) return garbled();
   while (const std::optional<std::string_view> key = scanner.TakeString()) {
-    if (!scanner.Take(":")) return garbled;
+    if (!scanner.Take(":")) return garbled();
     if (key == "descr") {
       if (scanner.Take("[")) {
         return InvalidArgument("the array has named fields; save each as an array of its own");
@@ -138,7 +138,7 @@ absl::StatusOr<NpyHeader> ParseDictionary(std::string_view text) {
     }
     if (!scanner.Take(",")) break;
   }
-  if (!scanner.Take("}") || !scanner.AtEnd() || !type || !fortran_order || !shape) return garbled;
+  if (!scanner.Take("}") || !scanner.AtEnd() || !type || !fortran_order || !shape) return garbled();
   NpyHeader header{.shape = *shape, .fortran_order = *fortran_order};
   TENON_RETURN_IF_ERROR(ParseType(*type, header));
   return header;
