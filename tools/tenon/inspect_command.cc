@@ -1,10 +1,9 @@
-#include <algorithm>
 #include <array>
+#include <functional>
 #include <iostream>
 #include <map>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "absl/strings/str_format.h"
 #include "runtime/disassembler.h"
@@ -42,30 +41,26 @@ void PrintSignatures(const Program& program, std::ostream& out) {
 void PrintOps(const Program& program, std::ostream& out) {
   std::map<std::string_view, int> count_of;
   for (const Node& node : program.nodes) ++count_of[node.op];
-  std::vector<std::pair<std::string_view, int>> counts(count_of.begin(), count_of.end());
-  std::ranges::stable_sort(counts, std::greater(), [](const auto& entry) { return entry.second; });
+  std::multimap<int, std::string_view, std::greater<>> by_count;
+  for (const auto& [op, count] : count_of) by_count.emplace(count, op);
   out << "\nOps: " << program.nodes.size() << '\n';
-  for (const auto& [op, count] : counts) out << absl::StrFormat("%8d  ", count) << op << '\n';
+  for (const auto& [count, op] : by_count) out << absl::StrFormat("%8d  ", count) << op << '\n';
 }
 
 void PrintWeights(const Program& program, std::ostream& out) {
   constexpr size_t kShown = 10;
-  struct Weight {
-    size_t bytes;
-    const Tensor* tensor;
-  };
-  std::vector<Weight> weights;
+  std::multimap<size_t, const Tensor*, std::greater<>> by_size;
   size_t total = 0;
   for (const Tensor& constant : program.constants) {
-    weights.push_back({StoredBytes(constant), &constant});
-    total += weights.back().bytes;
+    total += by_size.emplace(StoredBytes(constant), &constant)->first;
   }
-  std::ranges::stable_sort(weights, std::greater(), &Weight::bytes);
-  out << "\nWeights: " << weights.size() << ", of " << FormatBytes(total) << " in all\n";
-  for (size_t i = 0; i < std::min(weights.size(), kShown); ++i) {
-    out << absl::StrFormat("%12s  ", FormatBytes(weights[i].bytes)) << *weights[i].tensor << '\n';
+  out << "\nWeights: " << by_size.size() << ", of " << FormatBytes(total) << " in all\n";
+  size_t shown = 0;
+  for (const auto& [bytes, weight] : by_size) {
+    if (shown++ == kShown) break;
+    out << absl::StrFormat("%12s  ", FormatBytes(bytes)) << *weight << '\n';
   }
-  if (weights.size() > kShown) out << "  and " << weights.size() - kShown << " more, none larger\n";
+  if (by_size.size() > kShown) out << "  and " << by_size.size() - kShown << " more, none larger\n";
 }
 
 }  // namespace
