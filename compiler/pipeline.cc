@@ -34,10 +34,12 @@ constexpr Pass kTfPasses[] = {
     // Folding into weights.
 
     // Sideways fusion.
+    {"tenon-widen-columns", kFusing, WidenColumns, "Join like columns before they are transformed"},
 
     // Matmul and convolution: epilogues and packing.
 
     // Elementwise fusion.
+    {"tenon-fuse-elementwise", kFusing, FuseElementwise, "Turn runs of float ops into _Fused ops"},
 
     kSimplify,
     {"tenon-outline", kAlways, Outline, "Turn regions into functions"},

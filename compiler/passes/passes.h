@@ -13,6 +13,9 @@ absl::Status InferShapesOnce(mlir::ModuleOp module);
 absl::Status Simplify(mlir::ModuleOp module);
 absl::Status FreezeVariables(mlir::ModuleOp module);
 
+absl::Status WidenColumns(mlir::ModuleOp module);
+absl::Status FuseElementwise(mlir::ModuleOp module);
+
 absl::Status Outline(mlir::ModuleOp module);
 
 }  // namespace tenon::compiler

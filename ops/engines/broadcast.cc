@@ -37,7 +37,7 @@ struct Call {
                      });
       fault = any;
     }
-    return fault == nullptr ? absl::OkStatus() : InvalidArgument(fault);
+    return fault == nullptr ? absl::OkStatus() : absl::InvalidArgumentError(fault);
   }
 
   void AddParameter(Block& block) const {

@@ -73,7 +73,8 @@ class ElementMap {
     return c.Run([](const RunContext& io) {
       const char* fault = nullptr;
       *io.out<Out>(0) = Apply(fault, *io.in<In>(kI)...);
-      if constexpr (kCanFail) return fault == nullptr ? absl::OkStatus() : InvalidArgument(fault);
+      if constexpr (kCanFail)
+        return fault == nullptr ? absl::OkStatus() : absl::InvalidArgumentError(fault);
     });
   }
 };

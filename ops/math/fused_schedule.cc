@@ -63,13 +63,11 @@ class FusedSchedule::Builder {
   const Shape& result_shape() const { return shapes_[program_.results[outputs_[0]]]; }
 
   void FindNeededValues() {
-    for (const int output : outputs_) {
-      values_[program_.results[output]].is_needed = true;
-      schedule_.is_elementwise_ &= shapes_[program_.results[output]] == result_shape();
-    }
+    for (const int output : outputs_) values_[program_.results[output]].is_needed = true;
     for (int v = count() - 1; v >= program_.num_operands; --v) {
       if (!values_[v].is_needed) continue;
-      schedule_.is_elementwise_ &= program_.values[v].IsElementwise();
+      schedule_.is_elementwise_ &=
+          program_.values[v].IsElementwise() && shapes_[v] == result_shape();
       for (const int input : program_.values[v].inputs) values_[input].is_needed = true;
     }
   }

@@ -51,8 +51,8 @@ class FusedSchedule {
 
   void RunTile(const RunContext& io, int64_t tile, float* scratch) const;
 
-  // If every step is elementwise, the walk covers all axes, and its innermost is the columns.
-  // Otherwise it covers all but the last, and counts in rows.
+  // If all steps are elementwise and make one shape, the walk covers all axes, and its innermost is
+  // the columns. Otherwise it covers all but the last, and counts in rows.
   bool is_elementwise_ = true;
   BroadcastWalk walk_;
   int row_axis_ = 0;

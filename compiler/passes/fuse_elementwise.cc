@@ -1,0 +1,242 @@
+// Turns connected float32 ops that work on elements, rows and columns into _Fused ops.
+#include <deque>
+
+#include "compiler/ir/columns.h"
+#include "compiler/ir/rewriter.h"
+#include "compiler/passes/passes.h"
+#include "llvm/ADT/DenseMap.h"
+#include "ops/math/fused_program.h"
+
+namespace tenon::compiler {
+namespace {
+
+using simd::FloatFunction;
+using simd::Reach;
+
+// A concat or a split of more parts is no quicker inside a fused op.
+constexpr size_t kMaxParts = 8;
+
+bool IsFloatTensor(mlir::Value value) {
+  return DTypeOf(value) == DType::kFloat32 && RankOf(value) >= 0;
+}
+
+// The function that computes `op` from its float operands, if one does on every run.
+FloatFunction FunctionOf(mlir::Operation* op) {
+  if (Is(op, "Add")) return FloatFunction::kAdd;
+  if (Is(op, "Div")) return FloatFunction::kDiv;
+  const auto operand = [op](int i) { return op->getOperand(i); };
+  if (Is(op, "BiasAdd")) {
+    const bool fits = RankOf(operand(0)) >= 2 && RankOf(operand(1)) == 1 &&
+                      MustBeEqual(ShapeOf(operand(0))->back(), ShapeOf(operand(1))->back());
+    return fits && Attr<std::string>(op, "data_format") == "NHWC" ? FloatFunction::kAdd
+                                                                  : FloatFunction::kNone;
+  }
+  const FloatFunction function = simd::FunctionNamed(OpName(op));
+  if (function == FloatFunction::kNone) return function;
+  bool fits = true;
+  if (simd::InfoOf(function).reach == Reach::kReduction) {
+    fits = Attr<bool>(op, "keep_dims") && IsLastAxis(operand(1), operand(0));
+  } else if (simd::InfoOf(function).arity == 3) {  // The others of these are not ops.
+    fits = function == FloatFunction::kClip && RankOf(operand(1)) == 0 && RankOf(operand(2)) == 0;
+  }
+  return fits ? function : FloatFunction::kNone;
+}
+
+// The operands of a fusible op that hold its data.
+mlir::ValueRange DataOf(mlir::Operation* op) {
+  if (Is(op, "Split")) return op->getOperands().take_back();
+  if (Is(op, "ConcatV2")) return op->getOperands().drop_back();
+  const bool has_indices = llvm::any_of(op->getOperands(), [](mlir::Value operand) {
+    return kIntegerTypes.contains(DTypeOf(operand));
+  });
+  return has_indices ? op->getOperands().take_front() : op->getOperands();
+}
+
+bool IsFusible(mlir::Operation* op) {
+  if (DefOf(op) == nullptr || op->getNumResults() == 0 || op->getNumResults() > kMaxParts ||
+      !llvm::all_of(op->getResults(), IsFloatTensor) || RankOf(op->getResult(0)) == 0 ||
+      !llvm::all_of(DataOf(op), IsFloatTensor)) {
+    return false;
+  }
+  if (JoinsColumns(op)) {
+    return DataOf(op).size() <= kMaxParts && llvm::all_of(DataOf(op), [&](mlir::Value part) {
+             return RankOf(part) == RankOf(op->getResult(0));
+           });
+  }
+  return FunctionOf(op) != FloatFunction::kNone ||
+         llvm::all_of(op->getResults(), [](mlir::Value part) {
+           const std::optional<ColumnRange> range = ColumnRangeOf(part);
+           return range && !range->is_squeezed;
+         });
+}
+
+// Whether each row of `value` likely goes into just one of `result`. If not, a fused op would
+// still be right, but would compute that row again for each.
+bool SharesRows(mlir::Value value, mlir::Value result) {
+  const Shape a = *WithoutNames(ShapeOf(value));
+  const Shape b = *WithoutNames(ShapeOf(result));
+  if (a.rank() != b.rank()) return false;
+  for (int axis = 0; axis + 1 < a.rank(); ++axis) {
+    if (a[axis] == 1 && b[axis] != 1) return false;
+  }
+  return true;
+}
+
+// Ops that will run together, at the place of the last.
+struct Cluster {
+  llvm::SmallVector<mlir::Operation*> ops;
+  size_t tensors = 0;   // At least as many as its operands and results.
+  bool is_open = true;  // No op outside it has read its values yet, so it can still move down.
+};
+
+// Each op joins the open clusters that it reads from.
+std::deque<Cluster> FindClusters(mlir::Block& block) {
+  std::deque<Cluster> clusters;
+  llvm::DenseMap<mlir::Operation*, Cluster*> cluster_of;
+  for (mlir::Operation& op : block) {
+    Cluster* own = nullptr;
+    if (IsFusible(&op)) {
+      const size_t operands = Is(&op, "LeakyRelu") ? 2 : DataOf(&op).size();
+      own = &clusters.emplace_back(Cluster{{&op}, operands + op.getNumResults()});
+      cluster_of[&op] = own;
+    }
+    for (const mlir::Value input : InputsOf(&op)) {
+      Cluster* other = cluster_of.lookup(input.getDefiningOp());
+      if (other == nullptr || other == own) continue;
+      if (own == nullptr || !other->is_open || !SharesRows(input, op.getResult(0)) ||
+          own->tensors + other->tensors > FusedProgram::kMaxTensors) {
+        other->is_open = false;
+        continue;
+      }
+      for (mlir::Operation* member : other->ops) cluster_of[member] = own;
+      own->ops.append(std::exchange(other->ops, {}));
+      own->tensors += other->tensors - 1;  // `input` is no longer an operand.
+    }
+  }
+  return clusters;
+}
+
+class BodyWriter {
+ public:
+  BodyWriter(llvm::ArrayRef<mlir::Operation*> ops, Rewriter& rewriter) : ops_(ops) {
+    llvm::DenseMap<mlir::Operation*, llvm::SmallVector<mlir::Value>> inputs;
+    for (mlir::Operation* op : ops) {
+      inputs[op] = DataOf(op);
+      if (Is(op, "LeakyRelu"))
+        inputs[op].push_back(rewriter.Constant(Tensor::Scalar(Attr<float>(op, "alpha"))));
+      for (const mlir::Value input : inputs[op]) {
+        if (!IsInside(input.getDefiningOp()) && Number(input)) operands.push_back(input);
+      }
+    }
+    for (mlir::Operation* op : ops) {
+      for (const mlir::Value value : op->getResults()) Write(value, inputs[op]);
+    }
+  }
+
+  llvm::SmallVector<mlir::Value> operands;
+  std::vector<std::string> body;
+  llvm::SmallVector<mlir::Value> escaping;
+  std::vector<int64_t> results;
+
+ private:
+  bool IsInside(mlir::Operation* op) const { return llvm::is_contained(ops_, op); }
+
+  // Gives `value` the next number, unless it has one.
+  bool Number(mlir::Value value) { return numbers_.try_emplace(value, numbers_.size()).second; }
+
+  void Write(mlir::Value value, mlir::ValueRange inputs) {
+    mlir::Operation* op = value.getDefiningOp();
+    const std::optional<ColumnRange> range = ColumnRangeOf(value);
+    std::string text(range              ? "Slice"
+                     : JoinsColumns(op) ? "Concat"
+                                        : simd::InfoOf(FunctionOf(op)).name);
+    for (const mlir::Value input : inputs) text += Cat(' ', numbers_[input]);
+    if (range) text += Cat(' ', range->first, ' ', range->count);
+    body.push_back(std::move(text));
+    Number(value);
+    if (!llvm::all_of(value.getUsers(), [&](mlir::Operation* user) { return IsInside(user); })) {
+      escaping.push_back(value);
+      results.push_back(numbers_[value]);
+    }
+  }
+
+  llvm::ArrayRef<mlir::Operation*> ops_;
+  llvm::DenseMap<mlir::Value, int64_t> numbers_;
+};
+
+void Fuse(llvm::SmallVector<mlir::Operation*>& ops) {
+  const auto computes = [](mlir::Operation* op) { return FunctionOf(op) != FloatFunction::kNone; };
+  if (ops.size() < 2 || llvm::none_of(ops, computes)) return;
+  llvm::sort(ops, [](mlir::Operation* a, mlir::Operation* b) { return a->isBeforeInBlock(b); });
+  Rewriter rewriter(ops.back());
+  const BodyWriter writer(ops, rewriter);
+  if (writer.results.empty()) return;
+  mlir::Operation* fused = rewriter.BuildOp("_Fused", writer.operands,
+                                            {{"body", writer.body}, {"results", writer.results}},
+                                            std::vector(writer.results.size(), DType::kFloat32));
+  for (auto [value, result] : llvm::zip_equal(writer.escaping, fused->getResults()))
+    rewriter.Replace(value, result);
+}
+
+// Multiplying is many times quicker than Pow, and can be fused.
+bool ExpandSmallPower(mlir::Operation* op, Rewriter& rewriter) {
+  if (!Is(op, "Pow") || DTypeOf(op->getResult(0)) != DType::kFloat32 ||
+      RankOf(op->getOperand(1)) != 0)
+    return false;
+  const std::optional<double> exponent = UniformValue(op->getOperand(1));
+  if (exponent != 2.0 && exponent != 3.0) return false;
+  const mlir::Value square = rewriter.Build("Square", op->getOperand(0));
+  return rewriter.Replace(
+      op, exponent == 2.0 ? square : rewriter.Build("Mul", {square, op->getOperand(0)}));
+}
+
+// A fused reduction keeps its axis. Dropping it afterwards costs nothing.
+bool KeepReducedAxis(mlir::Operation* op, Rewriter& rewriter) {
+  const FloatFunction function = simd::FunctionNamed(OpName(op));
+  if (function == FloatFunction::kNone || simd::InfoOf(function).reach != Reach::kReduction ||
+      Attr<bool>(op, "keep_dims"))
+    return false;
+  const mlir::Value terms = op->getOperand(0);
+  if (!IsLastAxis(op->getOperand(1), terms) || SoleUser(terms) == nullptr ||
+      terms.getDefiningOp() == nullptr || !IsFusible(terms.getDefiningOp())) {
+    return false;
+  }
+  const mlir::Value kept = rewriter.Build(OpName(op), op->getOperands(), {{"keep_dims", true}});
+  return rewriter.Replace(
+      op, rewriter.Build("Squeeze", kept, {{"squeeze_dims", std::vector<int64_t>{-1}}}));
+}
+
+// Sum(weights[..., n, 1] * vectors[..., n, m], axis -2), as in pooling with a mask or in a mixture
+// of experts, is a product of matrices.
+bool MultiplyOutWeightedSum(mlir::Operation* op, Rewriter& rewriter) {
+  if (!Is(op, "Sum") || DTypeOf(op->getResult(0)) != DType::kFloat32) return false;
+  mlir::Operation* product = FusibleProducer(op->getOperand(0), "Mul");
+  const int rank = RankOf(op->getOperand(0));
+  const std::optional<int64_t> axis = ConstantInt(op->getOperand(1));
+  if (product == nullptr || rank < 2 || (axis != -2 && axis != rank - 2)) return false;
+  for (const int side : {0, 1}) {
+    const mlir::Value weights = product->getOperand(side);
+    const mlir::Value vectors = product->getOperand(1 - side);
+    if (RankOf(weights) != rank || RankOf(vectors) != rank || ShapeOf(weights)->back() != 1 ||
+        !MustBeEqual((*ShapeOf(weights))[rank - 2], (*ShapeOf(vectors))[rank - 2])) {
+      continue;
+    }
+    const mlir::Value sum = rewriter.Build("BatchMatMulV2", {weights, vectors}, {{"adj_x", true}});
+    if (Attr<bool>(op, "keep_dims")) return rewriter.Replace(op, sum);
+    return rewriter.Replace(
+        op, rewriter.Build("Squeeze", sum, {{"squeeze_dims", std::vector<int64_t>{-2}}}));
+  }
+  return false;
+}
+
+}  // namespace
+
+absl::Status FuseElementwise(mlir::ModuleOp module) {
+  ApplyRules(module, {ExpandSmallPower, MultiplyOutWeightedSum, KeepReducedAxis});
+  module.walk([](mlir::Block* block) {
+    for (Cluster& cluster : FindClusters(*block)) Fuse(cluster.ops);
+  });
+  return absl::OkStatus();
+}
+
+}  // namespace tenon::compiler
