@@ -45,9 +45,9 @@ void Dissolve(mlir::Operation* container) {
 // Nodes come after their inputs and control inputs, so their order already honors both.
 void FlattenGraph(tf_executor::GraphOp graph) {
   mlir::Block& nodes = *graph.getBody();
-  for (mlir::Operation& node :
-       llvm::make_early_inc_range(llvm::reverse(nodes.without_terminator()))) {
-    if (node.use_empty()) node.erase();
+  for (mlir::Operation* node = nodes.back().getPrevNode(); node != nullptr;) {
+    mlir::Operation* visited = std::exchange(node, node->getPrevNode());
+    if (visited->use_empty()) visited->erase();
   }
   nodes.walk([](mlir::Operation* op) {
     llvm::BitVector controls;
