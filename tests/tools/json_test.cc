@@ -91,7 +91,7 @@ TEST(JsonTensor, KeepsIntegersExact) {
       ValuesOf<int64_t>(
           ReadOne("[9007199254740993, -9223372036854775808, 1e3, 2.0]", DType::kInt64).value()),
       testing::ElementsAre(9007199254740993, INT64_MIN, 1000, 2));
-  for (const char* json : {"9223372036854775808", "-9223372036854775809", "0.5", "NaN"}) {
+  for (const char* json : {"9223372036854775808", "-9223372036854775809", "0.5", "NaN", "NInf"}) {
     EXPECT_TRUE(Refused(ReadOne(json, DType::kInt64), "which it cannot hold")) << json;
   }
 }

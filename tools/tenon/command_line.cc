@@ -137,6 +137,10 @@ void AddFlags(CLI::App& app, RunCommand& command) {
       ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
   app.add_option("-o,--output", command.output, "Save the outputs, in place of printing them")
       ->check(FileName())
+      ->check(Expect("a .npz (JSON goes to standard output)",
+                     [](const std::string& text) {
+                       return !text.ends_with(".json") && !text.ends_with(".npy");
+                     }))
       ->type_name("FILE.npz");
   AddRuntimeFlags(app, command.runtime);
 }

@@ -1,5 +1,6 @@
 #include "tools/tenon/model_file.h"
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <fstream>
@@ -17,6 +18,19 @@ bool StartsLikeProgram(const std::string& path) {
   std::array<char, 8> start = {};
   std::ifstream(path, std::ios::binary).read(start.data(), start.size());
   return LooksLikeProgram({start.data(), start.size()});
+}
+
+bool IsSavedModelFolder(const fs::path& path) {
+  std::error_code absent;
+  return fs::exists(path / "saved_model.pb", absent) ||
+         fs::exists(path / "saved_model.pbtxt", absent);
+}
+
+// TensorFlow Serving keeps each version of a model in a folder of its own.
+bool HoldsSavedModel(const fs::path& path) {
+  std::error_code not_a_folder;
+  return IsSavedModelFolder(path) ||
+         std::any_of(fs::directory_iterator(path, not_a_folder), {}, IsSavedModelFolder);
 }
 
 absl::Status NeedsConversion(const std::string& path, std::string_view kind) {
@@ -45,8 +59,7 @@ absl::StatusOr<ModelKind> IdentifyModel(const ModelFlags& flags) {
     }
     return ModelKind::kCompiled;
   }
-  if ((is_proto && path.stem() == "saved_model") || fs::exists(path / "saved_model.pb", error) ||
-      fs::exists(path / "saved_model.pbtxt", error)) {
+  if ((is_proto && path.stem() == "saved_model") || HoldsSavedModel(path)) {
     return NeedsConversion(flags.path, "SavedModel");
   }
   if (fs::is_directory(status)) return InvalidArgument(flags.path, " is a folder, not a model");

@@ -16,13 +16,9 @@ constexpr std::string_view kInputs = "inputs";
 constexpr std::string_view kInstances = "instances";
 constexpr std::string_view kSignatureName = "signature_name";
 
-bool NamesInput(const JsonValue& member, const Request& request) {
-  return std::ranges::count(request.signature().inputs, member.name, &TensorSpec::name) > 0;
-}
-
 bool IsKeyedByName(const JsonValue& value, const Request& request) {
   if (value.kind != Kind::kObject) return false;
-  return !IsJsonElementObject(value) || NamesInput(value.items.front(), request);
+  return !IsJsonElementObject(value) || request.HasInput(value.items.front().name);
 }
 
 // Visits each input that `values` has a value for.
@@ -81,9 +77,9 @@ absl::Status AddRows(const JsonValue& instances, Request& request) {
 
 // An input may itself be called "inputs". The other members tell whether it is meant.
 bool IsEnvelope(const JsonValue& root, const Request& request) {
-  if (root.Find(kInstances) == nullptr && root.Find(kInputs) == nullptr) return false;
+  if (!root.Find(kInstances) && !root.Find(kInputs) && !root.Find(kSignatureName)) return false;
   return std::ranges::none_of(root.items, [&](const JsonValue& member) {
-    return member.name != kInputs && member.name != kInstances && NamesInput(member, request);
+    return member.name != kInputs && member.name != kInstances && request.HasInput(member.name);
   });
 }
 

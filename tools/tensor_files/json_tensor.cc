@@ -46,18 +46,20 @@ absl::Status Flatten(Values& values, Shape& shape) {
 }
 
 // Rounds straight to the type's precision, since rounding twice can miss the nearest value.
-// Null if the number is too large for the type.
+// Gives nothing if `value` is no number, or too large for the type.
 std::optional<long double> ParseReal(const JsonValue& value, DType dtype) {
   if (value.kind != Kind::kNumber) return std::nullopt;
   const std::string text(value.text);
+  char* end = nullptr;
   long double number = 0;
   if (kIntegerTypes.contains(dtype)) {
-    number = std::strtold(text.c_str(), nullptr);
+    number = std::strtold(text.c_str(), &end);
   } else if (dtype == DType::kFloat32 || dtype == DType::kComplex64) {
-    number = std::strtof(text.c_str(), nullptr);
+    number = std::strtof(text.c_str(), &end);
   } else {
-    number = std::strtod(text.c_str(), nullptr);
+    number = std::strtod(text.c_str(), &end);
   }
+  if (*end != '\0') return std::nullopt;  // RapidJSON lets "NInf" and "NaN.5" through.
   if (std::isinf(number) && text.find("Inf") == std::string::npos) return std::nullopt;
   return number;
 }

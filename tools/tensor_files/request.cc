@@ -1,9 +1,9 @@
 #include "tools/tensor_files/request.h"
 
-#include <algorithm>
 #include <iomanip>
 #include <span>
 
+#include "absl/strings/numbers.h"
 #include "tools/tensor_files/numbers.h"
 
 namespace tenon {
@@ -21,12 +21,20 @@ std::string Describe(const TensorSpec& spec) {
   return Cat(spec.name, ": ", spec.dtype, spec.shape);
 }
 
+Request::Request(const Signature& signature)
+    : signature_(&signature), inputs_(signature.inputs.size()) {
+  for (const TensorSpec& input : signature.inputs) by_name_.emplace(input.name, &input);
+}
+
 absl::StatusOr<const TensorSpec*> Request::Find(std::string_view name) const {
+  if (const auto found = by_name_.find(name); found != by_name_.end()) return found->second;
+  constexpr std::string_view kPrefix = "arr_";
   const std::vector<TensorSpec>& specs = signature_->inputs;
-  const auto found = std::ranges::find(specs, name, &TensorSpec::name);
-  if (found != specs.end()) return &*found;
-  for (size_t i = 0; i < specs.size(); ++i) {
-    if (name == "arr_" + std::to_string(i)) return &specs[i];
+  size_t position = 0;
+  if (name.starts_with(kPrefix) &&
+      absl::SimpleAtoi(std::string(name.substr(kPrefix.size())), &position) &&
+      position < specs.size()) {
+    return &specs[position];
   }
   return InvalidArgument("there is no input ", std::quoted(name), "; ", signature_->name, " takes ",
                          List(specs));

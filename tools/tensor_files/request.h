@@ -2,6 +2,7 @@
 #ifndef TENON_TOOLS_TENSOR_FILES_REQUEST_H_
 #define TENON_TOOLS_TENSOR_FILES_REQUEST_H_
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,10 +16,11 @@ namespace tenon {
 class Request {
  public:
   // `signature` must outlive the request.
-  explicit Request(const Signature& signature)
-      : signature_(&signature), inputs_(signature.inputs.size()) {}
+  explicit Request(const Signature& signature);
 
   const Signature& signature() const { return *signature_; }
+
+  bool HasInput(std::string_view name) const { return by_name_.contains(name); }
 
   // The input called `name`. Failing that, "arr_N" is the Nth, as numpy names arrays.
   absl::StatusOr<const TensorSpec*> Find(std::string_view name) const;
@@ -33,6 +35,7 @@ class Request {
 
  private:
   const Signature* signature_;
+  std::map<std::string_view, const TensorSpec*> by_name_;
   std::vector<Tensor> inputs_;
 };
 
