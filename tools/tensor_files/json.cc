@@ -9,7 +9,7 @@
 #include "rapidjson/error/en.h"
 #include "rapidjson/memorystream.h"
 #include "rapidjson/reader.h"
-#include "rapidjson/stringbuffer.h"
+#include "tools/tensor_files/string_sink.h"
 
 namespace tenon {
 namespace {
@@ -73,14 +73,13 @@ absl::StatusOr<std::string> ToUtf8(std::string_view bytes, std::string_view name
   using Transcoder = rapidjson::Transcoder<rapidjson::AutoUTF<uint32_t>, rapidjson::UTF8<>>;
   rapidjson::MemoryStream memory(bytes.data(), bytes.size());
   rapidjson::AutoUTFInputStream<uint32_t, rapidjson::MemoryStream> in(memory);
-  rapidjson::StringBuffer out;
+  StringSink out;
   bool valid = true;
   while (valid && in.Peek() != 0) valid = Transcoder::Transcode(in, out);
-  std::string text(out.GetString(), out.GetSize());
   if (!valid || memory.Tell() < bytes.size()) {
-    return ErrorAfter(text, name, "this is not Unicode text; save JSON as UTF-8");
+    return ErrorAfter(out.text, name, "this is not Unicode text; save JSON as UTF-8");
   }
-  return text;
+  return std::move(out.text);
 }
 
 }  // namespace

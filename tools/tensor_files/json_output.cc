@@ -8,9 +8,9 @@
 
 #include "absl/strings/escaping.h"
 #include "rapidjson/memorystream.h"
-#include "rapidjson/stringbuffer.h"
 #include "rapidjson/writer.h"
 #include "tools/tensor_files/numbers.h"
+#include "tools/tensor_files/string_sink.h"
 
 namespace tenon {
 namespace {
@@ -25,10 +25,9 @@ bool IsUtf8(std::string_view text) {
 }
 
 void PrintQuoted(std::string_view text, std::ostream& out) {
-  rapidjson::StringBuffer quoted;
-  rapidjson::Writer<rapidjson::StringBuffer>(quoted).String(text.empty() ? "" : text.data(),
-                                                            text.size());
-  out << quoted.GetString();
+  StringSink quoted;
+  rapidjson::Writer<StringSink>(quoted).String(text.empty() ? "" : text.data(), text.size());
+  out << quoted.text;
 }
 
 void PrintString(std::string_view text, std::ostream& out) {

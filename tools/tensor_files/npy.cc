@@ -5,9 +5,9 @@
 #include <cstring>
 
 #include "rapidjson/encodings.h"
-#include "rapidjson/stringbuffer.h"
 #include "tools/tensor_files/budget.h"
 #include "tools/tensor_files/npy_header.h"
+#include "tools/tensor_files/string_sink.h"
 
 namespace tenon {
 namespace {
@@ -45,7 +45,7 @@ void ReadNumbers(const NpyHeader& header, std::string_view elements, Tensor& ten
   if (header.dtype == DType::kBool) std::replace_if(data, end, [](char c) { return c != 0; }, 1);
 }
 
-absl::Status EncodeUtf8(std::string_view utf32, bool big_endian, rapidjson::StringBuffer& utf8) {
+absl::Status EncodeUtf8(std::string_view utf32, bool big_endian, StringSink& utf8) {
   for (size_t i = 0; i < utf32.size(); i += sizeof(uint32_t)) {
     uint32_t code = 0;
     std::memcpy(&code, utf32.data() + i, sizeof code);
@@ -59,13 +59,13 @@ absl::Status EncodeUtf8(std::string_view utf32, bool big_endian, rapidjson::Stri
 }
 
 absl::Status ReadStrings(const NpyHeader& header, std::string_view elements, Tensor& tensor) {
-  rapidjson::StringBuffer utf8;
+  StringSink utf8;
   for (int64_t i = 0, count = tensor.num_elements(); i < count; ++i) {
     std::string_view text = ItemAt(header, elements, i);
     if (header.unicode) {
-      utf8.Clear();
+      utf8.text.clear();
       TENON_RETURN_IF_ERROR(EncodeUtf8(text, header.big_endian, utf8));
-      text = {utf8.GetString(), utf8.GetSize()};
+      text = utf8.text;
     }
     while (text.ends_with('\0')) text.remove_suffix(1);
     TENON_RETURN_IF_ERROR(tensor.SetString(i, text, MachineBudget()));
