@@ -14,6 +14,7 @@ void RegisterGatherOps(OpRegistry& ops);
 void RegisterIdentityOps(OpRegistry& ops);
 void RegisterJoinOps(OpRegistry& ops);
 void RegisterLayoutOps(OpRegistry& ops);
+void RegisterSearchOps(OpRegistry& ops);
 void RegisterShapeOps(OpRegistry& ops);
 void RegisterSliceOps(OpRegistry& ops);
 

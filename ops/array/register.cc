@@ -9,6 +9,7 @@ void RegisterArrayOps(OpRegistry& ops) {
   RegisterIdentityOps(ops);
   RegisterJoinOps(ops);
   RegisterLayoutOps(ops);
+  RegisterSearchOps(ops);
   RegisterShapeOps(ops);
   RegisterSliceOps(ops);
 }

@@ -7,6 +7,10 @@
 namespace tenon {
 
 void RegisterAsString(OpRegistry& ops);
+void RegisterHashBucketOps(OpRegistry& ops);
+void RegisterParseExampleOps(OpRegistry& ops);
+void RegisterSparseOps(OpRegistry& ops);
+void RegisterSparseSegmentOps(OpRegistry& ops);
 void RegisterStringOps(OpRegistry& ops);
 
 }  // namespace tenon

@@ -5,6 +5,10 @@ namespace tenon {
 
 void RegisterFeatureOps(OpRegistry& ops) {
   RegisterAsString(ops);
+  RegisterHashBucketOps(ops);
+  RegisterParseExampleOps(ops);
+  RegisterSparseOps(ops);
+  RegisterSparseSegmentOps(ops);
   RegisterStringOps(ops);
 }
 

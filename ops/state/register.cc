@@ -8,6 +8,7 @@ void RegisterStateOps(OpRegistry& ops) {
   RegisterListBulkOps(ops);
   RegisterListItemOps(ops);
   RegisterOptionalOps(ops);
+  RegisterTableOps(ops);
   RegisterTrainingOps(ops);
   RegisterVariableOps(ops);
   RegisterVariableScatterOps(ops);

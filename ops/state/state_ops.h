@@ -13,6 +13,7 @@ void RegisterConditionOps(OpRegistry& ops);
 void RegisterListBulkOps(OpRegistry& ops);
 void RegisterListItemOps(OpRegistry& ops);
 void RegisterOptionalOps(OpRegistry& ops);
+void RegisterTableOps(OpRegistry& ops);
 void RegisterTrainingOps(OpRegistry& ops);
 void RegisterVariableOps(OpRegistry& ops);
 void RegisterVariableScatterOps(OpRegistry& ops);

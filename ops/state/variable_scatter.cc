@@ -4,6 +4,7 @@
 
 #include "ops/engines/gather.h"
 #include "ops/engines/scalar.h"
+#include "ops/engines/scratch.h"
 #include "ops/sizes.h"
 #include "ops/state/state_ops.h"
 #include "ops/state/variable.h"
@@ -59,11 +60,9 @@ struct ResourceScatter {
                              updates.shape());
     }
     const RowFinder finder(indices.dtype(), indices.num_elements(), {table.shape()[0]});
-    const auto scratch_size = static_cast<int64_t>(finder.scratch_bytes() / sizeof(int64_t));
-    TENON_ASSIGN_OR_RETURN(Tensor scratch,
-                           Tensor::Allocate(DType::kInt64, {scratch_size}, c.allocator()));
-    TENON_ASSIGN_OR_RETURN(const std::span<const int64_t> rows,
-                           finder.Find(indices.data(), scratch.mutable_data<int64_t>()));
+    Scratch<int64_t> room;
+    TENON_ASSIGN_OR_RETURN(const auto spare, room.Allocate(indices.num_elements(), c.allocator()));
+    TENON_ASSIGN_OR_RETURN(const auto rows, finder.Find(indices.data(), spare.data()));
     TENON_RETURN_IF_ERROR(variable->Unshare(c.allocator()));
 
     if (dtype == DType::kString) table.KeepTextOf(updates);

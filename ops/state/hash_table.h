@@ -1,0 +1,76 @@
+// The immutable lookup tables behind vocabularies.
+#ifndef TENON_OPS_STATE_HASH_TABLE_H_
+#define TENON_OPS_STATE_HASH_TABLE_H_
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string_view>
+
+#include "absl/container/flat_hash_map.h"
+#include "ops/engines/gather.h"
+#include "runtime/allocator.h"
+#include "tenon/tensor.h"
+
+namespace tenon {
+
+inline constexpr TypeSet kKeyTypes = kIndexTypes | TypeSet{DType::kString};
+
+// It is filled once, and from then on read without a lock.
+class HashTable final : public Object {
+ public:
+  class Contents {
+   public:
+    const Tensor& values() const { return values_; }
+    int64_t size() const { return static_cast<int64_t>(by_text_.size() + by_number_.size()); }
+
+    // Where the key's value is among values(), or kNoRow.
+    int64_t Find(std::string_view key) const { return RowIn(by_text_, key); }
+    int64_t Find(int64_t key) const { return RowIn(by_number_, key); }
+
+   private:
+    friend class HashTable;
+
+    template <typename Key>
+    static int64_t RowIn(const absl::flat_hash_map<Key, int64_t>& rows, Key key) {
+      const auto found = rows.find(key);
+      return found == rows.end() ? kNoRow : found->second;
+    }
+    template <typename Stored, typename Key>
+    absl::Status Index(absl::flat_hash_map<Key, int64_t>& rows, Allocator* allocator);
+
+    Tensor keys_;
+    Tensor values_;
+    Reservation slots_;
+    absl::flat_hash_map<std::string_view, int64_t> by_text_;
+    absl::flat_hash_map<int64_t, int64_t> by_number_;
+  };
+
+  HashTable(DType key_type, DType value_type) : key_type_(key_type), value_type_(value_type) {}
+
+  static absl::StatusOr<HashTable*> Of(const Tensor& handle);
+
+  // The contents of the table behind `handle`, which must be filled and have these types.
+  static absl::StatusOr<const Contents*> Read(const Tensor& handle, DType key_type,
+                                              DType value_type);
+
+  // Null until it is filled.
+  const Contents* contents() const { return published_.load(std::memory_order_acquire); }
+
+  // As in TensorFlow, filling it again with as many entries does nothing.
+  absl::Status Fill(Tensor keys, Tensor values, Allocator* allocator);
+
+ private:
+  absl::Status CheckTypes(DType key_type, DType value_type) const;
+
+  const DType key_type_;
+  const DType value_type_;
+  std::mutex filling_;
+  std::unique_ptr<Contents> contents_;
+  std::atomic<const Contents*> published_ = nullptr;
+};
+
+}  // namespace tenon
+
+#endif  // TENON_OPS_STATE_HASH_TABLE_H_
