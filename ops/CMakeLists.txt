@@ -1,10 +1,12 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+find_library(FARMHASH_LIBRARY farmhash REQUIRED)
 
 tenon_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(tenon_ops STATIC ${sources})
 tenon_configure(tenon_ops)
-target_include_directories(tenon_ops SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
+target_include_directories(tenon_ops SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 target_compile_definitions(tenon_ops PRIVATE
   # Only the targets in simd/target.h, and nothing that would need libhwy.
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)"
@@ -12,4 +14,5 @@ target_compile_definitions(tenon_ops PRIVATE
   EIGEN_DONT_PARALLELIZE)
 target_link_libraries(tenon_ops
   PUBLIC tenon_runtime
-  PRIVATE absl::flat_hash_map absl::str_format absl::strings absl::synchronization Eigen3::Eigen)
+  PRIVATE absl::flat_hash_map absl::str_format absl::strings absl::synchronization Eigen3::Eigen
+          ${FARMHASH_LIBRARY})

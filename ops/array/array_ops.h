@@ -10,6 +10,7 @@
 namespace tenon {
 
 void RegisterFillOps(OpRegistry& ops);
+void RegisterGatherConcat(OpRegistry& ops);
 void RegisterGatherOps(OpRegistry& ops);
 void RegisterIdentityOps(OpRegistry& ops);
 void RegisterJoinOps(OpRegistry& ops);

@@ -1,12 +1,62 @@
 // Ops that pick slices of a table by index.
 #include "ops/engines/gather.h"
 
+#include <optional>
+#include <vector>
+
 #include "ops/array/array_ops.h"
 #include "ops/axis.h"
+#include "ops/engines/block_copy.h"
 #include "ops/sizes.h"
 
 namespace tenon {
 namespace {
+
+// Constant indices often count upwards for a while, as those of a matrix's triangle do. Each such
+// run is one copy.
+struct RunsKernel {
+  struct Run {
+    int64_t offset;
+    int64_t bytes;
+  };
+  std::vector<Run> runs;
+  int64_t tables;
+  int64_t table_bytes;
+  int64_t picked_bytes;
+
+  // None if an index is out of range, or the runs are too short to pay.
+  static std::optional<RunsKernel> For(const Tensor& indices, const Gather& gather) {
+    constexpr int64_t kMaxIndices = 1 << 14;  // A plan keeps the runs, so they must be few.
+    constexpr int64_t kMinMeanLength = 4;
+    const int64_t count = indices.num_elements();
+    if (gather.batches > 1 || count < kMinMeanLength || count > kMaxIndices) return std::nullopt;
+    RunsKernel kernel{
+        {}, gather.tables, gather.table_rows * gather.row_bytes, count * gather.row_bytes};
+    int64_t next = kNoRow;
+    for (const int64_t index : IntsOf(indices)) {
+      if (!IsBelow(index, gather.table_rows)) return std::nullopt;
+      if (index != next) kernel.runs.push_back({index * gather.row_bytes, 0});
+      kernel.runs.back().bytes += gather.row_bytes;
+      next = index + 1;
+    }
+    if (std::ssize(kernel.runs) * kMinMeanLength > count) return std::nullopt;
+    return kernel;
+  }
+
+  void operator()(const RunContext& io) const {
+    const double nanos = CopyNanos(1, picked_bytes) + 2 * CopyNanos(std::ssize(runs), 0);
+    io.ParallelFor(tables, nanos, [&](int64_t begin, int64_t end, int) {
+      std::byte* to = io.out(0) + begin * picked_bytes;
+      for (int64_t table = begin; table < end; ++table) {
+        const std::byte* from = io.in(0) + table * table_bytes;
+        for (const Run& run : runs) {
+          CopyBytes(from + run.offset, to, run.bytes);
+          to += run.bytes;
+        }
+      }
+    });
+  }
+};
 
 absl::Status RunGather(PrepareContext& c, RowFinder finder, Gather gather) {
   c.SetScratch(finder.scratch_bytes());
@@ -66,11 +116,14 @@ absl::Status PrepareGather(PrepareContext& c, int64_t axis, int64_t batch_dims) 
   for (int i = indexed + 1; i < table.rank(); ++i) output.Append(table[i]);
   c.SetOutput(0, std::move(output));
   if (!c.NeedsKernel()) return absl::OkStatus();
-  return RunGather(c, RowFinder(c.input_type(1), indices.num_elements(), {table[indexed]}),
-                   {.batches = table.Product(0, shared),
-                    .tables = table.Product(shared, indexed),
-                    .table_rows = table[indexed],
-                    .row_bytes = SliceBytes(c, indexed + 1)});
+  const Gather gather{.batches = table.Product(0, shared),
+                      .tables = table.Product(shared, indexed),
+                      .table_rows = table[indexed],
+                      .row_bytes = SliceBytes(c, indexed + 1)};
+  if (const Tensor* fixed = c.constant(1)) {
+    if (auto runs = RunsKernel::For(*fixed, gather)) return c.Run(*std::move(runs));
+  }
+  return RunGather(c, RowFinder(c.input_type(1), indices.num_elements(), {table[indexed]}), gather);
 }
 
 absl::Status PrepareGatherNd(PrepareContext& c, BadIndices policy) {

@@ -5,6 +5,7 @@ namespace tenon {
 
 void RegisterArrayOps(OpRegistry& ops) {
   RegisterFillOps(ops);
+  RegisterGatherConcat(ops);
   RegisterGatherOps(ops);
   RegisterIdentityOps(ops);
   RegisterJoinOps(ops);

@@ -14,10 +14,6 @@ namespace {
 constexpr int64_t kCachedTableBytes = 256 << 10;  // Rows of larger tables are worth prefetching.
 constexpr int64_t kPrefetchDistance = 16;
 
-bool IsBelow(int64_t index, int64_t limit) {
-  return static_cast<uint64_t>(index) < static_cast<uint64_t>(limit);
-}
-
 void PickRows(const std::byte* table, std::span<const int64_t> rows, int64_t row_bytes,
               bool prefetch, std::byte* to) {
   WithCopier(row_bytes, [&](auto copy) {
@@ -25,7 +21,8 @@ void PickRows(const std::byte* table, std::span<const int64_t> rows, int64_t row
     const int64_t prefetched = prefetch ? count - kPrefetchDistance : 0;
     for (int64_t i = 0; i < count; ++i, to += copy.bytes) {
       if (i < prefetched) {
-        __builtin_prefetch(table + std::max<int64_t>(rows[i + kPrefetchDistance], 0) * copy.bytes);
+        PrefetchRow(table + std::max<int64_t>(rows[i + kPrefetchDistance], 0) * copy.bytes,
+                    copy.bytes);
       }
       if (rows[i] == kNoRow) [[unlikely]] {
         std::memset(to, 0, row_bytes);

@@ -19,6 +19,17 @@ enum class BadIndices : uint8_t { kRefuse, kIgnore };
 // Stands for an index that was out of range, and ignored.
 inline constexpr int64_t kNoRow = -1;
 
+// Whether `index` is in [0, limit).
+constexpr bool IsBelow(int64_t index, int64_t limit) {
+  return static_cast<uint64_t>(index) < static_cast<uint64_t>(limit);
+}
+
+// Asks for the start of a row that is about to be read. The CPU follows a long one by itself.
+inline void PrefetchRow(const std::byte* row, int64_t bytes) {
+  __builtin_prefetch(row);
+  if (bytes > 64) __builtin_prefetch(row + 64);
+}
+
 // Turns indices into the numbers of rows.
 class RowFinder {
  public:

@@ -135,13 +135,25 @@ absl::Status FeatureFinder::Find(const Parallelism& threads,
   });
 }
 
+absl::Status CheckHasColumn(const Shape& found, int64_t column) {
+  TENON_RETURN_IF_ERROR(CheckRank("features", found, 2));
+  if (column >= 0 && (!IsKnown(found[1]) || column < found[1])) return absl::OkStatus();
+  return InvalidArgument("the features ", found, " have no column ", column);
+}
+
+absl::StatusOr<FeatureColumn> ColumnChoice::Of(const Tensor& found) const {
+  const Shape& shape = found.shape();
+  TENON_RETURN_IF_ERROR(CheckHasColumn(shape, column));
+  return FeatureColumn{key, found.data<std::string_view>() + column, shape[1], shape[0]};
+}
+
 absl::Status FixedFeature::Decode(const FeatureColumn& column, int64_t begin, int64_t end,
-                                  std::byte* out) const {
+                                  const std::byte* fallback, std::byte* out) const {
   return VisitFeatureType(dtype, [&]<typename T>() {
     for (int64_t i = begin; i < end; ++i) {
       T* values = reinterpret_cast<T*>(out) + i * count;
       if (column[i].empty()) {
-        if (fallback == nullptr) return column.Error(i, "is missing, and has no default");
+        if (!has_default) return column.Error(i, "is missing, and has no default");
         std::copy_n(reinterpret_cast<const T*>(fallback), count, values);
         continue;
       }

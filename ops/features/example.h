@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <vector>
@@ -60,15 +61,26 @@ struct FeatureColumn {
   }
 };
 
+// Checks that `found` is a matrix, as a FeatureFinder writes, with that column.
+absl::Status CheckHasColumn(const Shape& found, int64_t column);
+
+// The attributes of an op that reads one column.
+struct ColumnChoice {
+  std::string key;  // For errors.
+  int64_t column = 0;
+
+  absl::StatusOr<FeatureColumn> Of(const Tensor& found) const;
+};
+
 // A feature with the same number of values in every example.
 struct FixedFeature {
   DType dtype;
   int64_t count;
-  const std::byte* fallback;  // Null if the feature is required.
+  bool has_default;
 
   // Decodes the examples from `begin` up to `end`. `out` is where the first of all goes.
   absl::Status Decode(const FeatureColumn& column, int64_t begin, int64_t end,
-                      std::byte* out) const;
+                      const std::byte* fallback, std::byte* out) const;
 };
 
 // Checks a fixed feature's shape against its default, which is empty if it is required.

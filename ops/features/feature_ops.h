@@ -7,8 +7,10 @@
 namespace tenon {
 
 void RegisterAsString(OpRegistry& ops);
+void RegisterEmbeddingBagOps(OpRegistry& ops);
 void RegisterHashBucketOps(OpRegistry& ops);
 void RegisterParseExampleOps(OpRegistry& ops);
+void RegisterParseStepOps(OpRegistry& ops);
 void RegisterSparseOps(OpRegistry& ops);
 void RegisterSparseSegmentOps(OpRegistry& ops);
 void RegisterStringOps(OpRegistry& ops);

@@ -7,10 +7,7 @@ namespace {
 struct HashBucketFast {
   int64_t num_buckets = 0;
 
-  absl::Status Init(InitContext&) {
-    if (num_buckets > 0) return absl::OkStatus();
-    return InvalidArgument("num_buckets must be positive, not ", num_buckets);
-  }
+  absl::Status Init(InitContext&) { return CheckBuckets(num_buckets); }
 
   absl::Status Prepare(PrepareContext& c) const {
     c.SetOutput(0, c.shape(0));

@@ -95,9 +95,9 @@ struct ParseExample {
     shape.Append(each);
     TENON_ASSIGN_OR_RETURN(Tensor* const result,
                            c.AllocateOutput(DenseValues(i), std::move(shape)));
-    const FixedFeature feature{fallback.dtype(), each.num_elements(),
-                               fallback.num_elements() == 0 ? nullptr : fallback.data()};
-    return feature.Decode(results.column, 0, results.column.examples, result->mutable_data());
+    const FixedFeature feature{fallback.dtype(), each.num_elements(), fallback.num_elements() > 0};
+    return feature.Decode(results.column, 0, results.column.examples, fallback.data(),
+                          result->mutable_data());
   }
 
   absl::Status Compute(ComputeContext& c) const {

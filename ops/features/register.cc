@@ -5,8 +5,10 @@ namespace tenon {
 
 void RegisterFeatureOps(OpRegistry& ops) {
   RegisterAsString(ops);
+  RegisterEmbeddingBagOps(ops);
   RegisterHashBucketOps(ops);
   RegisterParseExampleOps(ops);
+  RegisterParseStepOps(ops);
   RegisterSparseOps(ops);
   RegisterSparseSegmentOps(ops);
   RegisterStringOps(ops);
