@@ -23,35 +23,41 @@ absl::StatusOr<Shape> ResultShape(const Shape& table, Shape bags) {
   return bags;
 }
 
-// _WeightedBag: from a table, ids [..., L] and as many weights, to the sum over L of
-// table[ids] * weights.
-absl::Status WeightedBag(PrepareContext& c) {
-  const Shape& table = c.shape(0);
-  const Shape& ids = c.shape(1);
-  TENON_RETURN_IF_ERROR(CheckHasAxes("ids", ids));
-  if (!MayBeEqual(ids.num_elements(), c.shape(2).num_elements())) {
-    return InvalidArgument("weights ", c.shape(2), " must be as many as ids ", ids);
-  }
-  TENON_ASSIGN_OR_RETURN(Shape shape, ResultShape(table, ids.Slice(0, ids.rank() - 1)));
-  c.SetOutput(0, std::move(shape));
-  if (!c.NeedsKernel()) return absl::OkStatus();
+// _DenseBag: from a table, ids [..., L] and maybe as many weights, to table[ids] * weights combined
+// over L.
+struct DenseBag {
+  Combiner combiner = Combiner::kSum;
 
-  RowFinder finder(c.input_type(1), ids.num_elements(), {table[0]});
-  c.SetScratch(finder.scratch_bytes());
-  return c.Run([finder = std::move(finder),
-                bags = Bags(c.input_type(0), table.Product(1, table.rank()), Combiner::kSum),
-                count = ids.Product(0, ids.rank() - 1), size = ids.back(),
-                weight_bytes = SizeOf(c.input_type(0))](const RunContext& io) -> absl::Status {
-    TENON_ASSIGN_OR_RETURN(const auto rows, finder.Find(io.in(1), io.scratch<int64_t>()));
-    io.ParallelFor(count, bags.Nanos(size), [&](int64_t begin, int64_t end, int) {
-      for (int64_t i = begin; i < end; ++i) {
-        bags.Combine(io.in(0), rows.subspan(i * size, size), io.in(2) + i * size * weight_bytes,
-                     io.out(0) + i * bags.row_bytes());
-      }
+  absl::Status Prepare(PrepareContext& c) const {
+    const Shape& table = c.shape(0);
+    const Shape& ids = c.shape(1);
+    const bool weighted = c.num_inputs() > 2;
+    TENON_RETURN_IF_ERROR(CheckHasAxes("ids", ids));
+    if (weighted && !MayBeEqual(ids.num_elements(), c.shape(2).num_elements())) {
+      return InvalidArgument("weights ", c.shape(2), " must be as many as ids ", ids);
+    }
+    TENON_ASSIGN_OR_RETURN(Shape shape, ResultShape(table, ids.Slice(0, ids.rank() - 1)));
+    c.SetOutput(0, std::move(shape));
+    if (!c.NeedsKernel()) return absl::OkStatus();
+
+    RowFinder finder(c.input_type(1), ids.num_elements(), {table[0]});
+    c.SetScratch(finder.scratch_bytes());
+    return c.Run([finder = std::move(finder),
+                  bags = Bags(c.input_type(0), table.Product(1, table.rank()), combiner),
+                  count = ids.Product(0, ids.rank() - 1), size = ids.back(), weighted,
+                  weight_bytes = SizeOf(c.input_type(0))](const RunContext& io) -> absl::Status {
+      TENON_ASSIGN_OR_RETURN(const auto rows, finder.Find(io.in(1), io.scratch<int64_t>()));
+      io.ParallelFor(count, bags.Nanos(size), [&](int64_t begin, int64_t end, int) {
+        for (int64_t i = begin; i < end; ++i) {
+          bags.Combine(io.in(0), rows.subspan(i * size, size),
+                       weighted ? io.in(2) + i * size * weight_bytes : nullptr,
+                       io.out(0) + i * bags.row_bytes());
+        }
+      });
+      return absl::OkStatus();
     });
-    return absl::OkStatus();
-  });
-}
+  }
+};
 
 // What tf.nn.safe_embedding_lookup_sparse does without weights. Operand 0 is the table. Negative
 // ids are dropped; a bag that is then empty gives the row `default_id`, or zeros if that is -1.
@@ -198,7 +204,9 @@ OpBuilder<FeatureBag> AddFeatureBag(OpRegistry& ops, std::string_view name,
 }  // namespace
 
 void RegisterEmbeddingBagOps(OpRegistry& ops) {
-  ops.Add("_WeightedBag", "T, index, T -> T", WeightedBag).Where("T", kFloatTypes);
+  ops.Add("_DenseBag", "T, index, T... -> T", DenseBag{})
+      .Where("T", kFloatTypes)
+      .Attr("combiner", &DenseBag::combiner, kCombiners);
   AddSafeBag<SparseBag>(ops, "_SparseBag", "T, int64, int64, int64 -> T");
   AddFeatureBag(ops, "_HashedFeatureBag", "T, string -> T")
       .Attr("num_buckets", &FeatureBag::num_buckets)

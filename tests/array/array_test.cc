@@ -1,3 +1,4 @@
+#include <cmath>
 #include <limits>
 
 #include "runtime/evaluate.h"
@@ -110,9 +111,25 @@ TEST(Array, GatherNdRefusesOrIgnoresABadIndex) {
   EXPECT_THAT(ValuesOf<int32_t>(picked), ElementsAre(5, 0));
 }
 
+TEST(Array, FindsPlacesAndDistinctValues) {
+  const Tensor places = Apply("Where", {MakeTensor<float>({2, 2}, {-0.F, 3, NAN, 0})},
+                              {.output_types = {DType::kInt64}});
+  EXPECT_TRUE(Same(places, MakeTensor<int64_t>({2, 2}, {0, 1, 1, 0})));
+  const auto unique = RunOp("UniqueWithCounts", {Vector<float>({4, NAN, 2, 4, NAN})},
+                            {.output_types = {DType::kFloat32, DType::kInt32, DType::kInt32}});
+  EXPECT_TRUE(Same(unique.value()[0], Vector<float>({4, NAN, 2, NAN})));
+  EXPECT_TRUE(Same(unique.value()[1], Vector({0, 1, 2, 0, 3})));
+  EXPECT_TRUE(Same(unique.value()[2], Vector({2, 1, 1, 1})));
+}
+
 TEST(Array, NamesWhatItRefuses) {
   EXPECT_TRUE(FailsWith(RunOp("Gather", {Matrix(), Vector({0, -1})}), kInvalid,
                         "indices[1] = -1 is not in [0, 2)"));
+  const Attributes one_table{{"sources", std::vector<int64_t>{1}},
+                             {"columns", std::vector<int64_t>{0}},
+                             {"moduli", std::vector<int64_t>{0}}};
+  EXPECT_TRUE(FailsWith(RunOp("_GatherConcat", {Matrix(), Vector({0, 2})}, {one_table}), kInvalid,
+                        "table 0: indices[1] = 2 is not in [0, 2)"));
   EXPECT_TRUE(FailsWith(RunOp("Transpose", {Matrix(), IntVector({1, 1})}), kInvalid, "twice"));
   EXPECT_TRUE(FailsWith(RunOp("ConcatV2", {Matrix(), Vector({1}), Tensor::Scalar(0)}), kInvalid,
                         "[2,3] and [1]"));

@@ -185,5 +185,51 @@ TEST(ArrayProperty, Gather) {
   });
 }
 
+TEST(ArrayProperty, GatherOfRuns) {
+  ForEachTrial([](Trial& t) {
+    const int axis = t.rank - 1;
+    if (t.shape[axis] == 0) return;
+    Ints indices;
+    for (int run = 0; run < 3; ++run) {
+      for (int64_t i = t.Pick(0, t.shape[axis] / 3); i < t.shape[axis]; ++i) indices.push_back(i);
+    }
+    Shape result = t.shape;
+    result[axis] = std::ssize(indices);
+    t.Expect("GatherV2", {IntVector(indices), Tensor::Scalar(axis)}, result, [&](Ints at) {
+      at[axis] = indices[at[axis]];
+      return at;
+    });
+  });
+}
+
+TEST(ArrayProperty, GatherConcatMatchesItsParts) {
+  ForEachTrial([](Trial& t) {
+    const int64_t examples = t.Pick(0, 9) == 0 ? 600 : t.Pick(0, 4);
+    const int64_t count = t.Pick(1, 5);
+    Tensor ids = Tensor::Allocate(DType::kInt64, {examples, count}).value();
+    for (int64_t& id : ids.mutable_values<int64_t>()) id = t.Pick(-50, 50);
+    std::vector<Tensor> operands;
+    std::vector<Tensor> parts;
+    std::vector<int64_t> sources;
+    std::vector<int64_t> columns;
+    std::vector<int64_t> moduli;
+    for (int64_t i = 0; i < count; ++i) {
+      const bool gathered = t.Pick(0, 3) > 0;
+      sources.push_back(gathered ? count : -1);
+      columns.push_back(t.Pick(0, count - 1));
+      moduli.push_back(t.Pick(1, 9));
+      operands.push_back(
+          Numbered(t.input.dtype(), {gathered ? moduli[i] : examples, t.Pick(0, 9)}, 100 * i));
+      const Tensor column = Apply("GatherV2", {ids, Tensor::Scalar(columns[i]), Tensor::Scalar(1)});
+      const Tensor rows = Apply("FloorMod", {column, Tensor::Scalar(moduli[i])});
+      parts.push_back(gathered ? Apply("Gather", {operands[i], rows}) : operands[i]);
+    }
+    operands.push_back(ids);
+    parts.push_back(Tensor::Scalar(1));
+    t.options.attributes = {{"sources", sources}, {"columns", columns}, {"moduli", moduli}};
+    EXPECT_TRUE(Same(Apply("_GatherConcat", operands, t.options), Apply("ConcatV2", parts)));
+  });
+}
+
 }  // namespace
 }  // namespace tenon
