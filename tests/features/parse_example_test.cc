@@ -6,7 +6,7 @@ namespace {
 using enum DType;
 using Shapes = std::vector<PartialShape>;
 
-constexpr auto kInvalid = absl::StatusCode::kInvalidArgument;
+constexpr auto kBadInput = absl::StatusCode::kInvalidArgument;
 
 // Sparse "words", dense "pair" and padded "steps", and ragged "ids".
 absl::StatusOr<std::vector<Tensor>> Parse(const Tensor& examples,
@@ -48,18 +48,18 @@ TEST(ParseExample, AScalarHasNoBatchAxis) {
 }
 
 TEST(ParseExample, NamesTheExampleAndTheFeature) {
-  EXPECT_TRUE(FailsWith(Parse(TwoExamples(), Vector<float>({})), kInvalid,
+  EXPECT_TRUE(FailsWith(Parse(TwoExamples(), Vector<float>({})), kBadInput,
                         "example 1: feature \"pair\" is missing"));
-  EXPECT_TRUE(FailsWith(Parse(Texts({Example(PackedFloats("pair", {1, 2, 3}))})), kInvalid,
+  EXPECT_TRUE(FailsWith(Parse(Texts({Example(PackedFloats("pair", {1, 2, 3}))})), kBadInput,
                         "\"pair\" has 3 values, not 2"));
-  EXPECT_TRUE(FailsWith(Parse(Texts({Example(Words("ids", {"7"}))})), kInvalid,
+  EXPECT_TRUE(FailsWith(Parse(Texts({Example(Words("ids", {"7"}))})), kBadInput,
                         "\"ids\" is not a list of int64"));
 }
 
 TEST(ParseExample, RefusesEveryTruncation) {
   const std::string whole(TwoExamples().data<std::string_view>()[0]);
   for (size_t size = 1; size < whole.size(); ++size) {
-    EXPECT_TRUE(FailsWith(Parse(Texts({whole.substr(0, size)})), kInvalid, "tf.Example")) << size;
+    EXPECT_TRUE(FailsWith(Parse(Texts({whole.substr(0, size)})), kBadInput, "tf.Example")) << size;
   }
 }
 
@@ -69,7 +69,7 @@ TEST(ParseExample, ADamagedByteIsAtWorstInvalid) {
     std::string damaged = whole;
     damaged[i / 8] ^= static_cast<char>(1 << i % 8);
     EXPECT_THAT(Parse(Texts({damaged})).status().code(),
-                ::testing::AnyOf(absl::StatusCode::kOk, kInvalid));
+                ::testing::AnyOf(absl::StatusCode::kOk, kBadInput));
   }
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 using enum DType;
 
-constexpr auto kInvalid = absl::StatusCode::kInvalidArgument;
+constexpr auto kBadInput = absl::StatusCode::kInvalidArgument;
 
 Tensor Ints64(const std::vector<int64_t>& values) {
   return Tensor::FromValues<int64_t>({std::ssize(values)}, values).value();
@@ -25,7 +25,7 @@ TEST(SparseFillEmptyRows, SortsByRowAndFills) {
   EXPECT_TRUE(Same(results[1], Vector({6, 9, 5})));
   EXPECT_TRUE(Same(results[2], Vector({false, true, false})));
   EXPECT_TRUE(Same(results[3], Ints64({2, 0})));
-  EXPECT_TRUE(FailsWith(fill(2), kInvalid, "entry 0 is in row 2"));
+  EXPECT_TRUE(FailsWith(fill(2), kBadInput, "entry 0 is in row 2"));
 }
 
 TEST(SparseReshape, InfersOneSize) {
@@ -36,7 +36,7 @@ TEST(SparseReshape, InfersOneSize) {
   const std::vector<Tensor> results = reshape({-1, 1, 2}).value();
   EXPECT_TRUE(Same(results[0], Ints64({2, 0, 1}).View({1, 3})));
   EXPECT_TRUE(Same(results[1], Ints64({3, 1, 2})));
-  EXPECT_TRUE(FailsWith(reshape({-1, 4}), kInvalid, "cannot reshape [2,3] to [-1,4]"));
+  EXPECT_TRUE(FailsWith(reshape({-1, 4}), kBadInput, "cannot reshape [2,3] to [-1,4]"));
 }
 
 TEST(SparseSegment, CombinesSortedSegments) {
@@ -48,8 +48,8 @@ TEST(SparseSegment, CombinesSortedSegments) {
   EXPECT_TRUE(Same(
       Apply("SparseSegmentSumWithNumSegments", {data, Vector({1}), Vector({0}), Tensor::Scalar(2)}),
       Vector({2.F, 0.F})));
-  EXPECT_TRUE(FailsWith(RunOp("SparseSegmentSum", {data, Vector({0, 1}), Vector({1, 0})}), kInvalid,
-                        "out of order"));
+  EXPECT_TRUE(FailsWith(RunOp("SparseSegmentSum", {data, Vector({0, 1}), Vector({1, 0})}),
+                        kBadInput, "out of order"));
 }
 
 // The hashes are TensorFlow's.
@@ -169,7 +169,7 @@ TEST(EmbeddingBags, DenseIdsMatchGatherMulSum) {
 TEST(EmbeddingBags, RefuseAnIdPastTheTable) {
   EXPECT_TRUE(FailsWith(
       RunOp("_SparseBag", {Vector({1.F}), Ints64({0}).View({1, 1}), Ints64({1}), Ints64({1})}),
-      kInvalid, "row 0 has the id 1, outside [0, 1)"));
+      kBadInput, "row 0 has the id 1, outside [0, 1)"));
 }
 
 }  // namespace
