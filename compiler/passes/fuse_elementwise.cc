@@ -36,8 +36,8 @@ FloatFunction FunctionOf(mlir::Operation* op) {
   bool fits = true;
   if (simd::InfoOf(function).reach == Reach::kReduction) {
     fits = Attr<bool>(op, "keep_dims") && IsLastAxis(operand(1), operand(0));
-  } else if (simd::InfoOf(function).arity == 3) {  // The others of these are not ops.
-    fits = function == FloatFunction::kClip && RankOf(operand(1)) == 0 && RankOf(operand(2)) == 0;
+  } else if (function == FloatFunction::kClip) {
+    fits = RankOf(operand(1)) == 0 && RankOf(operand(2)) == 0;
   }
   return fits ? function : FloatFunction::kNone;
 }

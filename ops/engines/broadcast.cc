@@ -13,8 +13,7 @@ constexpr int64_t kChunk = 1024;
 // What both kinds of kernel below know.
 struct Call {
   Call(const PrepareContext& c, const ElementKernel& kernel)
-      : loop(kernel.loop),
-        count(c.output_shape(0).num_elements()),
+      : count(c.output_shape(0).num_elements()),
         nanos(kernel.nanos),
         parameter(kernel.parameter.value_or(0)),
         arity(c.num_inputs()),
@@ -44,7 +43,7 @@ struct Call {
     if (arity < Block::kMaxOperands) block.in[arity] = {&parameter, 0, 0};
   }
 
-  BlockLoop loop;
+  BlockLoop loop = nullptr;
   int64_t count;
   float nanos;
   float parameter;
@@ -176,17 +175,29 @@ absl::Status RunBroadcast(PrepareContext& c, const ElementKernel& kernel,
                           std::span<const Shape* const> shapes) {
   FlatKernel flat{Call(c, kernel)};
   bool is_flat = true;
+  unsigned repeats = kernel.parameter ? 1u << flat.arity : 0;
   std::array<const Shape*, Block::kMaxOperands> own_shapes;
   for (int i = 0; i < flat.arity; ++i) {
     own_shapes[i] = &c.shape(i);
     const int64_t count = c.shape(i).num_elements();
-    flat.steps[i] = count == flat.count ? 1 : 0;
-    is_flat &= count == flat.count || count == 1;
-    if (count == flat.count) c.MayOverwrite(0, i);
+    if (count == flat.count) {
+      flat.steps[i] = 1;
+      c.MayOverwrite(0, i);
+    } else if (count == 1) {
+      repeats |= 1u << i;
+    } else {
+      is_flat = false;
+    }
   }
-  if (is_flat) return c.Run(flat);
+  if (is_flat) {
+    flat.loop = kernel.Loop(repeats);
+    return c.Run(flat);
+  }
   if (shapes.empty()) shapes = std::span(own_shapes).first(flat.arity);
-  return c.Run(StridedKernel{Call(c, kernel), BroadcastWalk(c.output_shape(0), shapes)});
+  StridedKernel strided{Call(c, kernel), BroadcastWalk(c.output_shape(0), shapes)};
+  for (int i = 0; i < flat.arity; ++i) repeats |= strided.walk.stride(0, i) == 0 ? 1u << i : 0;
+  strided.loop = kernel.Loop(repeats);
+  return c.Run(std::move(strided));
 }
 
 }  // namespace tenon

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "ops/engines/block.h"
+#include "ops/simd/float_function.h"
 #include "tenon/op_context.h"
 
 namespace tenon {
@@ -53,8 +54,14 @@ class BroadcastWalk {
 };
 
 struct ElementKernel {
-  BlockLoop loop;
-  float nanos;  // Roughly, for one element.
+  // `repeats` has a bit for each operand whose step is 0.
+  BlockLoop Loop(unsigned repeats) const {
+    return plain_loop != nullptr ? plain_loop : simd::ElementLoop(function, repeats);
+  }
+
+  BlockLoop plain_loop = nullptr;  // Null for the vector loops of `function`.
+  simd::FloatFunction function = simd::FloatFunction::kNone;
+  float nanos = 0;  // Roughly, for one element.
   // If set, the loop gets it as one more operand, after the op's own.
   std::optional<float> parameter;
 };

@@ -83,10 +83,10 @@ class ElementMap {
 template <FloatFunction kVector, typename F, typename Out, typename T, typename... Rest>
 ElementKernel KernelOf() {
   if constexpr (std::same_as<T, float> && kVector != FloatFunction::kNone) {
-    return {simd::ElementLoop(kVector), simd::InfoOf(kVector).nanos};
+    return {.function = kVector, .nanos = simd::InfoOf(kVector).nanos};
   } else {
     using Map = ElementMap<F, Out, T, Rest...>;
-    return {&Map::Loop, Map::kNanos};
+    return {.plain_loop = &Map::Loop, .nanos = Map::kNanos};
   }
 }
 

@@ -62,7 +62,8 @@ absl::Status PrepareAddN(PrepareContext& c) {
   if (!c.NeedsKernel()) return absl::OkStatus();
   c.MayOverwrite(0, 0);
   TENON_ASSIGN_OR_RETURN(const ElementKernel add, AdditionOf(c.input_type(0)));
-  return c.Run([add, operands = c.num_inputs(), count = shape.num_elements(),
+  return c.Run([loop = add.Loop(/*repeats=*/0), nanos = add.nanos, operands = c.num_inputs(),
+                count = shape.num_elements(),
                 size = SizeOf(c.input_type(0))](const RunContext& io) {
     constexpr int64_t kTile = 1024;  // The running sum stays in L1.
     const auto add_tiles = [&](int64_t begin, int64_t end, int) {
@@ -70,15 +71,15 @@ absl::Status PrepareAddN(PrepareContext& c) {
         std::byte* out = io.out(0) + first * size;
         const std::byte* sum = io.in(0) + first * size;
         for (int i = 1; i < operands; ++i, sum = out) {
-          add.loop({1,
-                    std::min(kTile, count - first),
-                    out,
-                    0,
-                    {{sum, 0, 1}, {io.in(i) + first * size, 0, 1}}});
+          loop({1,
+                std::min(kTile, count - first),
+                out,
+                0,
+                {{sum, 0, 1}, {io.in(i) + first * size, 0, 1}}});
         }
       }
     };
-    io.ParallelFor((count + kTile - 1) / kTile, double{add.nanos} * kTile * operands, add_tiles);
+    io.ParallelFor((count + kTile - 1) / kTile, double{nanos} * kTile * operands, add_tiles);
   });
 }
 

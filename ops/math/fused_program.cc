@@ -61,9 +61,9 @@ absl::StatusOr<Shape> ShapeOf(const FusedInstruction& instruction,
                               const FusedProgram::Shapes& shapes) {
   Shape shape = shapes[instruction.inputs[0]];
   const auto others = std::span(instruction.inputs).subspan(1);
-  if (instruction.IsElementwise()) {
+  if (instruction.kind == Kind::kFunction) {
     for (const int input : others) TENON_RETURN_IF_ERROR(BroadcastInto(shape, shapes[input]));
-    return shape;
+    if (instruction.IsElementwise()) return shape;
   }
   if (shape.rank() == 0) return InvalidArgument("a scalar has no last axis");
   int64_t& columns = shape[shape.rank() - 1];
@@ -130,6 +130,14 @@ void FusedProgram::Combine() {
   }
   // From the last, so that (x - mean) * scale * gain + bias becomes two instructions.
   for (auto outer = values.rbegin(); outer != values.rend(); ++outer) {
+    if (outer->function == FloatFunction::kMean && uses[outer->inputs[0]] == 1) {
+      const FusedInstruction& inner = values[outer->inputs[0]];
+      if (inner.function == FloatFunction::kSquaredDifference &&
+          values[inner.inputs[1]].function == FloatFunction::kMean) {
+        outer->function = FloatFunction::kMeanSquaredDifference;
+        outer->inputs = inner.inputs;
+      }
+    }
     for (const Combination& rule : kCombinations) {
       for (int side = 0; side <= int{rule.commutes} && outer->function == rule.outer; ++side) {
         const int input = outer->inputs[side];

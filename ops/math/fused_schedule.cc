@@ -9,7 +9,7 @@ using Kind = FusedInstruction::Kind;
 using simd::FloatFunction;
 
 // Of one value. A step's loop then outweighs its call, and a few values fit in L1 together.
-constexpr int64_t kTileFloats = 1024;
+constexpr int64_t kTileFloats = 2048;
 constexpr int64_t kLineFloats = 16;
 constexpr int kScratchBase = 0;
 
@@ -110,13 +110,13 @@ class FusedSchedule::Builder {
     FusedSchedule& s = schedule_;
     for (int i = 0; i < program_.num_operands; ++i) {
       const bool repeats = s.is_elementwise_ ? s.walk_.stride(0, i) == 0 : values_[i].width == 1;
-      values_[i].place = {1 + i, repeats ? 0 : 1, 0,
-                          s.walk_.stride(s.row_axis_, i) * s.operand_units_[i]};
+      values_[i].place = {1 + i, repeats, 0, s.walk_.stride(s.row_axis_, i) * s.operand_units_[i]};
     }
     for (const int output : outputs_) {
       Value& result = values_[program_.results[output]];
       const int64_t width = s.is_elementwise_ ? s.walk_.size(0) : result.width;
-      result.place = {1 + program_.num_operands + static_cast<int>(s.outputs_.size()), 1, 0, width};
+      result.place = {1 + program_.num_operands + static_cast<int>(s.outputs_.size()), false, 0,
+                      width};
       s.outputs_.push_back({output, width});
     }
     const auto lodge = [&](Value& guest, int host, int64_t offset) {
@@ -155,7 +155,7 @@ class FusedSchedule::Builder {
       return place;
     }
     if (value.place.base == Place::kNowhere) {
-      value.place = {kScratchBase, 1, Reserve(value.width, now, value.last_use), value.width};
+      value.place = {kScratchBase, false, Reserve(value.width, now, value.last_use), value.width};
     }
     return value.place;
   }
@@ -182,7 +182,7 @@ class FusedSchedule::Builder {
       absl::InlinedVector<Place, Block::kMaxOperands> in;
       for (const int input : instruction.inputs) {
         in.push_back(PlaceOf(input, v));
-        if (values_[input].width == 1) in.back().step = 0;
+        if (values_[input].width == 1) in.back().repeats = true;
       }
       const int sized_by = instruction.IsElementwise() ? v : instruction.inputs[0];
       AddStep(instruction.function, values_[sized_by].width, out, in);
@@ -208,18 +208,23 @@ class FusedSchedule::Builder {
                std::span<const Place> in) {
     const simd::FloatFunctionInfo& info = simd::InfoOf(function);
     const bool of_elements = info.reach == simd::Reach::kElement;
-    Step step = {of_elements ? simd::ElementLoop(function) : simd::RowLoop(function), columns,
-                 false, out};
-    step.is_flat = of_elements && out.row_stride == columns &&
-                   std::ranges::all_of(in, [&](const Place& place) {
-                     return place.row_stride == columns * place.step ||
-                            (columns == 1 && place.row_stride <= 1);
-                   });
+    const auto is_dense = [&](const Place& place) {
+      return place.row_stride == columns && (!place.repeats || columns == 1);
+    };
+    const auto is_scalar = [](const Place& place) {
+      return place.row_stride == 0 && place.repeats;
+    };
+    Step step = {.columns = columns, .out = out};
+    step.is_flat = of_elements && is_dense(out) && std::ranges::any_of(in, is_dense) &&
+                   std::ranges::all_of(
+                       in, [&](const Place& place) { return is_dense(place) || is_scalar(place); });
     std::ranges::fill(step.in, Place{kScratchBase});
+    unsigned repeats = 0;
     for (size_t i = 0; i < in.size(); ++i) {
       step.in[i] = in[i];
-      if (step.is_flat && columns == 1) step.in[i].step = static_cast<int>(in[i].row_stride);
+      if (in[i].repeats && !is_dense(in[i])) repeats |= 1u << i;
     }
+    step.loop = of_elements ? simd::ElementLoop(function, repeats) : simd::RowLoop(function);
     schedule_.steps_.push_back(step);
     schedule_.tile_nanos_ += info.nanos * static_cast<double>(std::max(columns, kLineFloats)) *
                              static_cast<double>(schedule_.tile_rows_);
@@ -278,8 +283,8 @@ void FusedSchedule::RunTile(const RunContext& io, int64_t tile, float* scratch) 
     block.out = bases[step.out.base] + step.out.offset;
     block.out_stride = step.out.row_stride;
     for (int i = 0; i < Block::kMaxOperands; ++i) {
-      const Place& in = step.in[i];
-      block.in[i] = {bases[in.base] + in.offset, in.row_stride, in.step};
+      block.in[i].data = bases[step.in[i].base] + step.in[i].offset;
+      block.in[i].row_stride = step.in[i].row_stride;
     }
     step.loop(block);
   }

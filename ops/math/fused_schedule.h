@@ -30,8 +30,8 @@ class FusedSchedule {
   struct Place {
     static constexpr int kNowhere = -1;
 
-    int base = kNowhere;  // The scratch, the operands, then the results.
-    int step = 1;
+    int base = kNowhere;   // The scratch, the operands, then the results.
+    bool repeats = false;  // Each row is one element, which serves for all columns.
     int64_t offset = 0;
     int64_t row_stride = 0;
   };

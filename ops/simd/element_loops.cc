@@ -83,71 +83,78 @@ HWY_INLINE V Apply(D /*d*/, V a, V b, V c) {
   if constexpr (kF == kMinimumMaximum) return Maximum(Minimum(a, b), c);
 }
 
-// Walks along one row of an operand. A repeated element is read from a vector of its copies, so
-// that one loop serves every way to broadcast.
-class Cursor {
+// One row of an operand, which either steps along or repeats an element.
+template <bool kSteps>
+class Row {
  public:
-  HWY_INLINE Cursor(const Block::Operand& operand, int64_t row, float* copies)
-      : at_(static_cast<const float*>(operand.data) + row * operand.row_stride),
-        stride_(operand.step * kLanes) {
-    if (stride_ == 0) {
-      hn::Store(hn::Set(D(), *at_), D(), copies);
-      at_ = copies;
-    }
+  HWY_INLINE explicit Row(const float* first) : first_(first) {
+    if constexpr (!kSteps) repeated_ = hn::Set(D(), *first);
   }
 
-  HWY_INLINE V Next() { return hn::LoadU(D(), std::exchange(at_, at_ + stride_)); }
-  HWY_INLINE V Last(int64_t count) const {
-    return stride_ == 0 ? hn::Load(D(), at_) : LoadFirst(D(), at_, count);
+  HWY_INLINE V At(int64_t column) const {
+    return kSteps ? hn::LoadU(D(), first_ + column) : repeated_;
+  }
+  HWY_INLINE V Tail(int64_t column, int64_t count) const {
+    if constexpr (!kSteps) return repeated_;
+    return count == 1 ? hn::Set(D(), first_[column]) : LoadFirst(D(), first_ + column, count);
   }
 
  private:
-  const float* at_;
-  int64_t stride_;
+  const float* first_;
+  V repeated_ = hn::Zero(D());
 };
 
-template <FloatFunction kF, typename... Cursors>
-HWY_INLINE void MapRow(float* out, int64_t count, Cursors... in) {
+// A lone element, such as a row's mean, moves as a scalar: a masked load would wait for the store
+// before it to finish.
+template <FloatFunction kF, typename... Rows>
+HWY_INLINE void MapRow(float* out, int64_t whole, int64_t rest, Rows... in) {
   const D d;
-  for (; count >= kLanes; count -= kLanes, out += kLanes) {
-    hn::StoreU(Apply<kF>(d, in.Next()...), d, out);
+  HWY_UNROLL(1)
+  for (int64_t i = 0; i < whole; i += kLanes) hn::StoreU(Apply<kF>(d, in.At(i)...), d, out + i);
+  if (rest == 0) return;
+  const V tail = Apply<kF>(d, in.Tail(whole, rest)...);
+  if (rest == 1) {
+    out[whole] = hn::GetLane(tail);
+  } else {
+    StoreFirst(tail, d, out + whole, rest);
   }
-  if (count > 0) StoreFirst(Apply<kF>(d, in.Last(count)...), d, out, count);
 }
 
-template <FloatFunction kF, size_t... kI>
-const char* Map(const Block& shared) {
+// kRepeats has a bit for each operand whose step is 0.
+template <FloatFunction kF, size_t kRepeats, size_t... kI>
+const char* Map(const Block& block) {
   // Copies, which the stores cannot alias.
-  const Block::Operand in[] = {shared.in[kI]...};
-  const int64_t rows = shared.rows;
-  const int64_t columns = shared.columns;
-  const int64_t out_stride = shared.out_stride;
-  auto* out = static_cast<float*>(shared.out);
-  if (columns == 1) {
-    // Row statistics come this way, and masked accesses would wait for the stores before them.
-    for (int64_t row = 0; row < rows; ++row) {
-      out[row * out_stride] = hn::GetLane(Apply<kF>(
-          D(), hn::Set(D(), static_cast<const float*>(in[kI].data)[row * in[kI].row_stride])...));
-    }
-    return nullptr;
-  }
-  HWY_ALIGN float copies[sizeof...(kI)][kLanes];
-  for (int64_t row = 0; row < rows; ++row) {
-    MapRow<kF>(out + row * out_stride, columns, Cursor(in[kI], row, copies[kI])...);
+  const float* in[] = {static_cast<const float*>(block.in[kI].data)...};
+  const int64_t strides[] = {block.in[kI].row_stride...};
+  const int64_t out_stride = block.out_stride;
+  const int64_t rest = block.columns & (kLanes - 1);
+  const int64_t whole = block.columns - rest;
+  auto* out = static_cast<float*>(block.out);
+  for (int64_t rows = block.rows; rows > 0; --rows, out += out_stride) {
+    MapRow<kF>(out, whole, rest, Row<(kRepeats >> kI & 1) == 0>(in[kI])...);
+    ((in[kI] += strides[kI]), ...);
   }
   return nullptr;
 }
 
-template <FloatFunction kF, size_t... kI>
-constexpr BlockLoop LoopOf(std::index_sequence<kI...> /*operands*/) {
-  if constexpr (InfoOf(kF).reach == Reach::kElement) return &Map<kF, kI...>;
-  return nullptr;
+using Variants = std::array<BlockLoop, 1 << Block::kMaxOperands>;
+
+// If all operands repeat there is one column, and any variant serves.
+template <FloatFunction kF, size_t... kRepeats, size_t... kI>
+constexpr Variants VariantsOf(std::index_sequence<kRepeats...> /*variants*/,
+                              std::index_sequence<kI...> /*operands*/) {
+  if constexpr (InfoOf(kF).reach != Reach::kElement) {
+    return {};
+  } else {
+    return {&Map<kF, kRepeats % (sizeof...(kRepeats) - 1), kI...>...};
+  }
 }
 
 template <size_t... kF>
 constexpr auto MakeLoops(std::index_sequence<kF...> /*functions*/) {
   return std::array{
-      LoopOf<FloatFunction{kF}>(std::make_index_sequence<kFloatFunctions[kF].arity>())...};
+      VariantsOf<FloatFunction{kF}>(std::make_index_sequence<1 << kFloatFunctions[kF].arity>(),
+                                    std::make_index_sequence<kFloatFunctions[kF].arity>())...};
 }
 
 }  // namespace
@@ -160,8 +167,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tenon::simd {
 
-BlockLoop ElementLoop(FloatFunction function) {
-  return (*TENON_SIMD_CHOOSE(kElementLoops))[static_cast<int>(function)];
+BlockLoop ElementLoop(FloatFunction function, unsigned repeats) {
+  return (*TENON_SIMD_CHOOSE(kElementLoops))[static_cast<int>(function)][repeats];
 }
 
 }  // namespace tenon::simd

@@ -17,9 +17,10 @@ enum class FloatFunction : uint8_t {
   kIdentity, kNeg, kAbs, kSign, kSquare, kSqrt, kRsqrt, kReciprocal, kFloor, kCeil, kRound,
   kExp, kLog, kLog1p, kTanh, kSigmoid, kErf, kErfc, kRelu, kRelu6, kElu, kSelu, kSoftplus,
   kAdd, kSub, kMul, kDiv, kDivNoNan, kSquaredDifference, kMaximum, kMinimum, kLeakyRelu,
-  kClip, kMulAdd, kSubMul, kMinimumMaximum,
+  kClip,
   kSum, kMean, kProd, kMax, kMin,
   kSoftmax, kLogSoftmax,
+  kMulAdd, kSubMul, kMinimumMaximum, kMeanSquaredDifference,
   kNone,
   // clang-format on
 };
@@ -71,9 +72,6 @@ inline constexpr FloatFunctionInfo kFloatFunctions[] = {
     {"Minimum", 2, 0.05f},
     {"LeakyRelu", 2, 0.05f},  // The second operand is the slope.
     {"ClipByValue", 3, 0.05f},
-    {"MulAdd", 3, 0.05f},          // a * b + c, rounded once where the CPU can.
-    {"SubMul", 3, 0.05f},          // (a - b) * c
-    {"MinimumMaximum", 3, 0.08f},  // Maximum(Minimum(a, b), c)
     {"Sum", 1, 0.04f, Reach::kReduction},
     {"Mean", 1, 0.04f, Reach::kReduction},
     {"Prod", 1, 0.04f, Reach::kReduction},
@@ -81,6 +79,11 @@ inline constexpr FloatFunctionInfo kFloatFunctions[] = {
     {"Min", 1, 0.05f, Reach::kReduction},
     {"Softmax", 1, 0.25f, Reach::kRow},
     {"LogSoftmax", 1, 0.25f, Reach::kRow},
+    // These each do the work of two above, inside fused ops.
+    {"", 3, 0.05f},                     // a * b + c, rounded once where the CPU can.
+    {"", 3, 0.05f},                     // (a - b) * c
+    {"", 3, 0.08f},                     // Maximum(Minimum(a, b), c)
+    {"", 2, 0.04f, Reach::kReduction},  // Mean((a - b)^2), where b has one column.
 };
 static_assert(std::size(kFloatFunctions) == static_cast<size_t>(FloatFunction::kNone));
 
@@ -90,6 +93,7 @@ constexpr const FloatFunctionInfo& InfoOf(FloatFunction function) {
 
 // kNone if no function has that name.
 constexpr FloatFunction FunctionNamed(std::string_view name) {
+  if (name.empty()) return FloatFunction::kNone;
   const auto* found = std::ranges::find(kFloatFunctions, name, &FloatFunctionInfo::name);
   return static_cast<FloatFunction>(found - kFloatFunctions);
 }
@@ -97,9 +101,10 @@ constexpr FloatFunction FunctionNamed(std::string_view name) {
 inline constexpr double kSeluScale = 1.0507009873554804934;
 inline constexpr double kSeluScaleTimesAlpha = 1.7580993408473768599;
 
-// The active target's loop for a function of elements,
-BlockLoop ElementLoop(FloatFunction function);
-// or for a function of rows, whose operand has a step of 1 and at least one column.
+// The active target's loop for a function of elements. `repeats` has a bit for each operand whose
+// step is 0, and the loop reads no steps. Not all may repeat, unless there is one column.
+BlockLoop ElementLoop(FloatFunction function, unsigned repeats);
+// The same for a function of rows, whose first operand steps along them.
 BlockLoop RowLoop(FloatFunction function);
 // This one reduces a block's columns, to a single row.
 BlockLoop ColumnLoop(FloatFunction function);

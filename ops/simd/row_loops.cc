@@ -68,29 +68,42 @@ HWY_INLINE float JoinLanes(Tag /*d*/, hn::Vec<Tag> v) {
   }
 }
 
-HWY_INLINE V LoadFirstOr(float filler, const float* from, int64_t count) {
-  const D d;
-  return hn::IfThenElse(hn::FirstN(d, count), LoadFirst(d, from, count), hn::Set(d, filler));
+// What a row's reducer makes of the elements before it joins them.
+struct Unchanged {
+  HWY_INLINE V operator()(V x) const { return x; }
+};
+struct SquaredDistance {
+  HWY_INLINE V operator()(V x) const {
+    const V distance = hn::Sub(x, hn::Set(D(), center));
+    return hn::Mul(distance, distance);
+  }
+  float center;
+};
+
+HWY_INLINE V FirstOr(float filler, V v, int64_t count) {
+  return hn::IfThenElse(hn::FirstN(D(), count), v, hn::Set(D(), filler));
 }
 
-template <class R>
-HWY_INLINE V ReduceShortRow(const float* x, int64_t count) {
+template <class R, class Term>
+HWY_INLINE V ReduceShortRow(const float* x, int64_t count, Term term) {
   const D d;
   V a = hn::Set(d, R::kEmpty);
   if (count >= 4 * kLanes) {
     V b = a;
     V c = a;
     V e = a;
+    HWY_UNROLL(1)
     for (; count >= 4 * kLanes; count -= 4 * kLanes, x += 4 * kLanes) {
-      a = R::Join(a, hn::LoadU(d, x));
-      b = R::Join(b, hn::LoadU(d, x + kLanes));
-      c = R::Join(c, hn::LoadU(d, x + 2 * kLanes));
-      e = R::Join(e, hn::LoadU(d, x + 3 * kLanes));
+      a = R::Join(a, term(hn::LoadU(d, x)));
+      b = R::Join(b, term(hn::LoadU(d, x + kLanes)));
+      c = R::Join(c, term(hn::LoadU(d, x + 2 * kLanes)));
+      e = R::Join(e, term(hn::LoadU(d, x + 3 * kLanes)));
     }
     a = R::Join(R::Join(a, b), R::Join(c, e));
   }
-  for (; count >= kLanes; count -= kLanes, x += kLanes) a = R::Join(a, hn::LoadU(d, x));
-  return count > 0 ? R::Join(a, LoadFirstOr(R::kEmpty, x, count)) : a;
+  HWY_UNROLL(1)
+  for (; count >= kLanes; count -= kLanes, x += kLanes) a = R::Join(a, term(hn::LoadU(d, x)));
+  return count > 0 ? R::Join(a, FirstOr(R::kEmpty, term(LoadFirst(d, x, count)), count)) : a;
 }
 
 constexpr int64_t kShortRow = 4 * kLanes * kMaxChain;
@@ -98,18 +111,18 @@ constexpr int64_t kShortRow = 4 * kLanes * kMaxChain;
 // Where a row longer than kShortRow is split.
 constexpr int64_t FirstHalf(int64_t count) { return (count / kShortRow + 1) / 2 * kShortRow; }
 
-template <class R>
-HWY_NOINLINE float ReduceLongRow(const float* x, int64_t count) {
-  if (count <= kShortRow) return JoinLanes<R>(D(), ReduceShortRow<R>(x, count));
+template <class R, class Term>
+HWY_NOINLINE float ReduceLongRow(const float* x, int64_t count, Term term) {
+  if (count <= kShortRow) return JoinLanes<R>(D(), ReduceShortRow<R>(x, count, term));
   const int64_t half = FirstHalf(count);
-  return hn::GetLane(R::Join(hn::Set(D(), ReduceLongRow<R>(x, half)),
-                             hn::Set(D(), ReduceLongRow<R>(x + half, count - half))));
+  return hn::GetLane(R::Join(hn::Set(D(), ReduceLongRow<R>(x, half, term)),
+                             hn::Set(D(), ReduceLongRow<R>(x + half, count - half, term))));
 }
 
-template <class R>
-HWY_INLINE float ReduceRow(const float* x, int64_t count) {
-  return count <= kShortRow ? JoinLanes<R>(D(), ReduceShortRow<R>(x, count))
-                            : ReduceLongRow<R>(x, count);
+template <class R, class Term = Unchanged>
+HWY_INLINE float ReduceRow(const float* x, int64_t count, Term term = {}) {
+  return count <= kShortRow ? JoinLanes<R>(D(), ReduceShortRow<R>(x, count, term))
+                            : ReduceLongRow<R>(x, count, term);
 }
 
 HWY_INLINE const float* RowOf(const Block& block, int64_t row) {
@@ -124,6 +137,16 @@ const char* ReduceRows(const Block& block) {
   for (int64_t row = 0; row < block.rows; ++row) {
     const float result = ReduceRow<R>(RowOf(block, row), block.columns);
     *ResultRowOf(block, row) = kAverage ? result / static_cast<float>(block.columns) : result;
+  }
+  return nullptr;
+}
+
+const char* MeanSquaredDifferences(const Block& block) {
+  const auto* centers = static_cast<const float*>(block.in[1].data);
+  for (int64_t row = 0; row < block.rows; ++row) {
+    const SquaredDistance term{centers[row * block.in[1].row_stride]};
+    *ResultRowOf(block, row) = ReduceRow<Adder>(RowOf(block, row), block.columns, term) /
+                               static_cast<float>(block.columns);
   }
   return nullptr;
 }
@@ -190,7 +213,8 @@ HWY_INLINE float SumExponentials(const float* x, int64_t count, float shift, flo
       sum = hn::Add(sum, term);
     }
     if (i < end) {
-      const V term = Exp(d, hn::Sub(LoadFirstOr(-kInfinity, x + i, end - i), shifts));
+      const V term =
+          Exp(d, hn::Sub(FirstOr(-kInfinity, LoadFirst(d, x + i, end - i), end - i), shifts));
       if constexpr (kKeep) StoreFirst(term, d, out + i, end - i);
       sum = hn::Add(sum, term);
       i = end;
@@ -267,6 +291,7 @@ BlockLoop ReductionLoopOf(FloatFunction function, bool columns) {
 }
 
 BlockLoop RowLoopOf(FloatFunction function) {
+  if (function == kMeanSquaredDifference) return &MeanSquaredDifferences;
   if (function == kSoftmax) return &SoftmaxRows<false>;
   if (function == kLogSoftmax) return &SoftmaxRows<true>;
   return ReductionLoopOf(function, false);

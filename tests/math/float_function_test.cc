@@ -103,7 +103,7 @@ TEST_P(FloatFunctionTest, TouchesNothingPastTheEnd) {
   for (int64_t count = 1; count <= 33; ++count) {
     float* x = reinterpret_cast<float*>(memory + page) - count;
     const Block block = {1, count, x, 0, {{x, 0, 1}}};
-    simd::ElementLoop(kExp)(block);
+    simd::ElementLoop(kExp, /*repeats=*/0)(block);
     simd::RowLoop(kSoftmax)(block);
     simd::ColumnLoop(kSum)(block);
     EXPECT_FLOAT_EQ(x[count - 1], 1.0f / count);
