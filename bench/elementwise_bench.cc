@@ -1,5 +1,5 @@
 // Common runs of elementwise and row ops on one core, fused and as single ops. Each is a whole
-// call, so subtract the time of `Negation/1/1` to see the ops alone.
+// call, so subtract the time of `Run/Negation/1/1/0` to see the ops alone.
 #include <random>
 
 #include "benchmark/benchmark.h"
@@ -14,6 +14,10 @@ using Value = GraphText::Value;
 using Formula = Value (*)(GraphText& g, const Value& x, int64_t columns);
 
 Value Negation(GraphText& g, const Value& x, int64_t /*columns*/) { return g.Op("Neg", {x}); }
+
+Value Threshold(GraphText& g, const Value& x, int64_t /*columns*/) {
+  return g.Op("SelectV2", {g.Op("Greater", {x, g.Float(0.5)}, "", "*xi1"), x, g.Float(0)});
+}
 
 Value LayerNorm(GraphText& g, const Value& x, int64_t columns) {
   const auto average = [&](const Value& v) {
@@ -71,6 +75,7 @@ void Sizes(benchmark::internal::Benchmark* sizes) {
 }
 
 BENCHMARK_CAPTURE(Run, Negation, Negation)->Args({1, 1, 0})->Args({512, 256, 0});
+BENCHMARK_CAPTURE(Run, Threshold, Threshold)->Args({512, 256, 0});
 BENCHMARK_CAPTURE(Run, LayerNorm, LayerNorm)->Apply(Sizes<96>)->Apply(Sizes<256>);
 BENCHMARK_CAPTURE(Run, Gelu, Gelu)->Apply(Sizes<256>);
 BENCHMARK_CAPTURE(Run, MaskedSoftmax, MaskedSoftmax)->Apply(Sizes<8>)->Apply(Sizes<128>);

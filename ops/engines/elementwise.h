@@ -31,7 +31,14 @@ class ElementMap {
   static constexpr float kNanos = 1;
 
   static const char* Loop(const Block& block) {
-    return Loop(block, std::index_sequence_for<In...>());
+    constexpr auto kOperands = std::index_sequence_for<In...>();
+    // The compiler vectorizes a loop whose steps are all 1 by itself. Comparing with a scalar, or
+    // masking with one, is as common, and needs a copy of the loop.
+    if constexpr (sizeof...(In) > 1 && std::is_arithmetic_v<Last> && sizeof(Last) == 4 &&
+                  !kCanFail) {
+      if (block.in[sizeof...(In) - 1].step == 0) return Loop<true>(block, kOperands);
+    }
+    return Loop<false>(block, kOperands);
   }
 
   // The kernel for one element, which is what counters and conditions are.
@@ -40,6 +47,7 @@ class ElementMap {
   }
 
  private:
+  using Last = std::tuple_element_t<sizeof...(In) - 1, std::tuple<In...>>;
   static constexpr bool kCanFail = requires(ComputeType<In>... x) { F{}(x...).fault; };
 
   static Out Apply(const char*& fault, In... x) {
@@ -52,17 +60,20 @@ class ElementMap {
     }
   }
 
-  template <size_t... kI>
+  template <bool kLastRepeats, size_t... kI>
   static const char* Loop(const Block& shared, std::index_sequence<kI...> /*operands*/) {
     const Block::Operand operands[] = {shared.in[kI]...};  // Copies, which stores cannot alias.
     const int64_t columns = shared.columns;
     const char* fault = nullptr;
     for (int64_t row = 0; row < shared.rows; ++row) {
       Out* out = static_cast<Out*>(shared.out) + row * shared.out_stride;
-      const std::tuple in{static_cast<const In*>(operands[kI].data) +
-                          row * operands[kI].row_stride...};
+      const std::tuple<const In*...> in{static_cast<const In*>(operands[kI].data) +
+                                        row * operands[kI].row_stride...};
+      const std::tuple<In...> first{*std::get<kI>(in)...};
       for (int64_t i = 0; i < columns; ++i) {
-        out[i] = Apply(fault, std::get<kI>(in)[i * operands[kI].step]...);
+        out[i] = Apply(fault, kLastRepeats && kI + 1 == sizeof...(kI)
+                                  ? std::get<kI>(first)
+                                  : std::get<kI>(in)[i * operands[kI].step]...);
       }
     }
     return fault;
