@@ -31,10 +31,15 @@ constexpr Pass kTfPasses[] = {
 
     // Loops, and doing less work.
 
+    // Features.
+    {"tenon-split-parsing", kFusing, SplitParsing, "Parse tf.Examples in steps that can be planned"},
+    {"tenon-fuse-bags", kFusing, FuseBags, "Turn each embedding bag into one op"},
+
     // Folding into weights.
 
     // Sideways fusion.
     {"tenon-widen-columns", kFusing, WidenColumns, "Join like columns before they are transformed"},
+    {"tenon-fuse-gathers", kFusing, FuseGathers, "Turn sibling embedding lookups into one op"},
 
     // Matmul and convolution: epilogues and packing.
 

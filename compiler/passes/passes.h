@@ -13,7 +13,10 @@ absl::Status InferShapesOnce(mlir::ModuleOp module);
 absl::Status Simplify(mlir::ModuleOp module);
 absl::Status FreezeVariables(mlir::ModuleOp module);
 
+absl::Status SplitParsing(mlir::ModuleOp module);
+absl::Status FuseBags(mlir::ModuleOp module);
 absl::Status WidenColumns(mlir::ModuleOp module);
+absl::Status FuseGathers(mlir::ModuleOp module);
 absl::Status FuseElementwise(mlir::ModuleOp module);
 
 absl::Status Outline(mlir::ModuleOp module);
