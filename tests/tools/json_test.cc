@@ -16,7 +16,7 @@ using namespace std::string_view_literals;
 
 absl::StatusOr<std::vector<Tensor>> Read(std::string_view json, std::vector<TensorSpec> inputs) {
   const Signature signature{.name = "main", .inputs = std::move(inputs)};
-  Request request(signature);
+  RequestInputs request(signature);
   TENON_ASSIGN_OR_RETURN(const InputFile file, InputFile::Parse(json, "in.json"));
   TENON_RETURN_IF_ERROR(file.AddTo(request));
   return std::move(request).Finish();

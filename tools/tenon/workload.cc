@@ -27,7 +27,7 @@ absl::StatusOr<std::string> FunctionNamedBy(std::span<const InputFile> files) {
 // `file` may be null.
 absl::StatusOr<std::vector<Tensor>> Gather(const Signature& signature, const InputFile* file,
                                            std::span<const std::string> assignments) {
-  Request request(signature);
+  RequestInputs request(signature);
   if (file != nullptr) TENON_RETURN_IF_ERROR(file->AddTo(request));
   for (const std::string& assignment : assignments) {
     TENON_RETURN_IF_ERROR(AddAssignment(assignment, request));

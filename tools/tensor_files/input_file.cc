@@ -41,7 +41,7 @@ absl::StatusOr<T> InFile(std::string_view name, absl::StatusOr<T> result) {
   return result;
 }
 
-absl::Status Add(const std::vector<NamedTensor>& tensors, Request& request) {
+absl::Status Add(const std::vector<NamedTensor>& tensors, RequestInputs& request) {
   for (const auto& [name, tensor] : tensors) {
     TENON_ASSIGN_OR_RETURN(const TensorSpec* input, request.Find(name));
     TENON_RETURN_IF_ERROR(request.Set(*input, tensor));
@@ -49,12 +49,12 @@ absl::Status Add(const std::vector<NamedTensor>& tensors, Request& request) {
   return absl::OkStatus();
 }
 
-absl::Status Add(const Tensor& tensor, Request& request) {
+absl::Status Add(const Tensor& tensor, RequestInputs& request) {
   TENON_ASSIGN_OR_RETURN(const TensorSpec* input, request.FindOnly());
   return request.Set(*input, tensor);
 }
 
-absl::Status Add(const JsonDocument& document, Request& request) {
+absl::Status Add(const JsonDocument& document, RequestInputs& request) {
   return AddJsonInputs(document.root(), request);
 }
 
@@ -98,13 +98,13 @@ std::string_view InputFile::function() const {
   return document != nullptr ? RequestedFunction(document->root()) : "";
 }
 
-absl::Status InputFile::AddTo(Request& request) const {
+absl::Status InputFile::AddTo(RequestInputs& request) const {
   const absl::Status status =
       std::visit([&](const auto& contents) { return Add(contents, request); }, contents_);
   return status.ok() ? status : Annotate(status, name_);
 }
 
-absl::Status AddAssignment(std::string_view assignment, Request& request) {
+absl::Status AddAssignment(std::string_view assignment, RequestInputs& request) {
   // A name may hold an equals sign too.
   size_t split = assignment.find('=');
   for (const TensorSpec& input : request.signature().inputs) {

@@ -23,7 +23,7 @@ class InputFile {
   // The function that the file asks for; empty if it does not say.
   std::string_view function() const;
 
-  absl::Status AddTo(Request& request) const;
+  absl::Status AddTo(RequestInputs& request) const;
 
  private:
   using Contents = std::variant<std::vector<NamedTensor>, Tensor, JsonDocument>;
@@ -36,7 +36,7 @@ class InputFile {
 };
 
 // Takes NAME=VALUE, where VALUE is JSON or @FILE.npy.
-absl::Status AddAssignment(std::string_view assignment, Request& request);
+absl::Status AddAssignment(std::string_view assignment, RequestInputs& request);
 
 }  // namespace tenon
 

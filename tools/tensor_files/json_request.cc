@@ -16,14 +16,14 @@ constexpr std::string_view kInputs = "inputs";
 constexpr std::string_view kInstances = "instances";
 constexpr std::string_view kSignatureName = "signature_name";
 
-bool IsKeyedByName(const JsonValue& value, const Request& request) {
+bool IsKeyedByName(const JsonValue& value, const RequestInputs& request) {
   if (value.kind != Kind::kObject) return false;
   return !IsJsonElementObject(value) || request.HasInput(value.items.front().name);
 }
 
 // Visits each input that `values` has a value for.
 absl::Status ForEachInput(
-    const JsonValue& values, const Request& request,
+    const JsonValue& values, const RequestInputs& request,
     absl::FunctionRef<absl::Status(const TensorSpec&, const JsonValue&)> visit) {
   if (!IsKeyedByName(values, request)) {
     TENON_ASSIGN_OR_RETURN(const TensorSpec* input, request.FindOnly());
@@ -36,13 +36,13 @@ absl::Status ForEachInput(
   return absl::OkStatus();
 }
 
-absl::Status AddColumns(const JsonValue& columns, Request& request) {
+absl::Status AddColumns(const JsonValue& columns, RequestInputs& request) {
   return ForEachInput(columns, request, [&](const TensorSpec& input, const JsonValue& value) {
     return request.Set(input, TensorFromJson(value, input));
   });
 }
 
-absl::Status AddRows(const JsonValue& instances, Request& request) {
+absl::Status AddRows(const JsonValue& instances, RequestInputs& request) {
   if (instances.kind != Kind::kArray) {
     return InvalidArgument("\"instances\" must be an array, but is ", instances);
   }
@@ -76,7 +76,7 @@ absl::Status AddRows(const JsonValue& instances, Request& request) {
 }
 
 // An input may itself be called "inputs". The other members tell whether it is meant.
-bool IsEnvelope(const JsonValue& root, const Request& request) {
+bool IsEnvelope(const JsonValue& root, const RequestInputs& request) {
   if (!root.Find(kInstances) && !root.Find(kInputs) && !root.Find(kSignatureName)) return false;
   return std::ranges::none_of(root.items, [&](const JsonValue& member) {
     return member.name != kInputs && member.name != kInstances && request.HasInput(member.name);
@@ -90,7 +90,7 @@ std::string_view RequestedFunction(const JsonValue& root) {
   return name != nullptr && name->kind == Kind::kString ? name->text : "";
 }
 
-absl::Status AddJsonInputs(const JsonValue& root, Request& request) {
+absl::Status AddJsonInputs(const JsonValue& root, RequestInputs& request) {
   if (!IsEnvelope(root, request)) return AddColumns(root, request);
   if (root.Find(kInstances) != nullptr && root.Find(kInputs) != nullptr) {
     return InvalidArgument(R"(a request has "instances" or "inputs", but not both)");

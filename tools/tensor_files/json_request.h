@@ -14,7 +14,7 @@ std::string_view RequestedFunction(const JsonValue& root);
 
 // Takes {"instances": [ROW, ...]}, {"inputs": COLUMNS}, or COLUMNS alone. A ROW or COLUMNS is an
 // object keyed by input name, or the value of the only input.
-absl::Status AddJsonInputs(const JsonValue& root, Request& request);
+absl::Status AddJsonInputs(const JsonValue& root, RequestInputs& request);
 
 }  // namespace tenon
 

@@ -21,12 +21,12 @@ std::string Describe(const TensorSpec& spec) {
   return Cat(spec.name, ": ", spec.dtype, spec.shape);
 }
 
-Request::Request(const Signature& signature)
+RequestInputs::RequestInputs(const Signature& signature)
     : signature_(&signature), inputs_(signature.inputs.size()) {
   for (const TensorSpec& input : signature.inputs) by_name_.emplace(input.name, &input);
 }
 
-absl::StatusOr<const TensorSpec*> Request::Find(std::string_view name) const {
+absl::StatusOr<const TensorSpec*> RequestInputs::Find(std::string_view name) const {
   if (const auto found = by_name_.find(name); found != by_name_.end()) return found->second;
   constexpr std::string_view kPrefix = "arr_";
   const std::vector<TensorSpec>& specs = signature_->inputs;
@@ -40,13 +40,13 @@ absl::StatusOr<const TensorSpec*> Request::Find(std::string_view name) const {
                          List(specs));
 }
 
-absl::StatusOr<const TensorSpec*> Request::FindOnly() const {
+absl::StatusOr<const TensorSpec*> RequestInputs::FindOnly() const {
   if (signature_->inputs.size() == 1) return &signature_->inputs.front();
   return InvalidArgument("a value without a name needs a function with one input; ",
                          signature_->name, " takes ", List(signature_->inputs));
 }
 
-absl::Status Request::Set(const TensorSpec& input, const absl::StatusOr<Tensor>& value) {
+absl::Status RequestInputs::Set(const TensorSpec& input, const absl::StatusOr<Tensor>& value) {
   const std::string place = Cat("input ", std::quoted(input.name));
   Tensor& slot = inputs_[&input - signature_->inputs.data()];
   if (slot.dtype() != DType::kInvalid) return InvalidArgument(place, " is given twice");
@@ -59,7 +59,7 @@ absl::Status Request::Set(const TensorSpec& input, const absl::StatusOr<Tensor>&
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<Tensor>> Request::Finish() && {
+absl::StatusOr<std::vector<Tensor>> RequestInputs::Finish() && {
   std::vector<TensorSpec> missing;
   for (size_t i = 0; i < inputs_.size(); ++i) {
     if (inputs_[i].dtype() == DType::kInvalid) missing.push_back(signature_->inputs[i]);

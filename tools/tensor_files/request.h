@@ -13,10 +13,10 @@
 namespace tenon {
 
 // Gathers the inputs of one call. Each is converted to its type; Model::Run checks the shapes.
-class Request {
+class RequestInputs {
  public:
   // `signature` must outlive the request.
-  explicit Request(const Signature& signature);
+  explicit RequestInputs(const Signature& signature);
 
   const Signature& signature() const { return *signature_; }
 

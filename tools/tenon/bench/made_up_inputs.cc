@@ -31,7 +31,7 @@ absl::StatusOr<Tensor> MakeUp(const TensorSpec& spec, std::mt19937& random) {
 
 absl::StatusOr<std::vector<Tensor>> MakeUpInputs(const Signature& signature) {
   std::mt19937 random;  // NOLINT(bugprone-random-generator-seed): runs should be comparable.
-  Request request(signature);
+  RequestInputs request(signature);
   for (const TensorSpec& input : signature.inputs) {
     TENON_RETURN_IF_ERROR(request.Set(input, MakeUp(input, random)));
   }
