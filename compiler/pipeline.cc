@@ -42,6 +42,10 @@ constexpr Pass kTfPasses[] = {
     {"tenon-fuse-gathers", kFusing, FuseGathers, "Turn sibling embedding lookups into one op"},
 
     // Matmul and convolution: epilogues and packing.
+    {"tenon-fuse-matmuls", kFusing, FuseMatMuls, "Pack constant weights, and fuse dense layers"},
+    {"tenon-merge-matmuls", kFusing, MergeMatMuls, "Merge dense layers that lie side by side"},
+    {"tenon-absorb-matmul-transposes", kFusing, AbsorbMatMulTransposes,
+     "Make the transposes around a batched product its strides"},
 
     // Elementwise fusion.
     {"tenon-fuse-elementwise", kFusing, FuseElementwise, "Turn runs of float ops into _Fused ops"},

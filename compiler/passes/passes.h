@@ -18,6 +18,9 @@ absl::Status FuseBags(mlir::ModuleOp module);
 absl::Status WidenColumns(mlir::ModuleOp module);
 absl::Status FuseGathers(mlir::ModuleOp module);
 absl::Status FuseElementwise(mlir::ModuleOp module);
+absl::Status FuseMatMuls(mlir::ModuleOp module);
+absl::Status MergeMatMuls(mlir::ModuleOp module);
+absl::Status AbsorbMatMulTransposes(mlir::ModuleOp module);
 
 absl::Status Outline(mlir::ModuleOp module);
 
