@@ -19,6 +19,19 @@ constexpr int64_t kLingerNanos = 100'000;
 // The least work taken at once, against about 20 ns to take it.
 constexpr double kGrainNanos = 500;
 
+// Reading the clock would slow every loop by several percent.
+constexpr unsigned kLoopsPerTiming = 16;
+constexpr int64_t kAskTime = INT64_MAX;
+
+// Starts to fetch a cache line that this thread is about to write.
+void PrefetchToWrite(const void* address) {
+#if defined(__x86_64__)
+  asm volatile("prefetchw (%0)" : : "r"(address));  // The builtin needs a flag to give this.
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 void Pause() {
 #if defined(__x86_64__)
   __builtin_ia32_pause();
@@ -62,6 +75,7 @@ Crew::Crew(Executor& executor, int threads)
 
 void Crew::ParallelFor(Member owner, int64_t count, double nanos_each, Parallelism::Body body) {
   const double nanos = static_cast<double>(count) * nanos_each;
+  if (!handoff_cost_.IsRepaidBy(nanos)) return body(0, count, owner.seat);
   const bool has_idle_core = owners_.fetch_add(1, std::memory_order_relaxed) + 1 < threads_;
   Loop* loop = has_idle_core && IsWorthHelp(nanos) ? TakeLoop() : nullptr;
   if (loop == nullptr) {
@@ -69,19 +83,24 @@ void Crew::ParallelFor(Member owner, int64_t count, double nanos_each, Paralleli
   } else {
     const double most_shares = std::min<double>(threads_, 2 * nanos / Parallelism::kMinSharedNanos);
     const int shares = static_cast<int>(std::clamp<int64_t>(most_shares, 1, count));
+    const bool is_timed = ++loop->uses % kLoopsPerTiming == 0 && seated_.load() != 0;
+    const int64_t opened_at = is_timed ? NowNanos() : 0;
     for (int i = 0; i < shares; ++i) {
       loop->shares[i].next.store(count * i / shares, std::memory_order_relaxed);
       loop->shares[i].end = count * (i + 1) / shares;
     }
     loop->num_shares = shares;
     loop->grain = std::max<int64_t>(1, static_cast<int64_t>(kGrainNanos / nanos_each));
-    loop->body = &body;
+    loop->body.emplace(body);
     loop->request.store(owner.request, std::memory_order_relaxed);
+    loop->joined_at.store(is_timed ? kAskTime : 0, std::memory_order_relaxed);
     loop->gate.store(kOpen | Bit(owner.seat), std::memory_order_release);
     Recruit(shares - 1);
     Work(*loop, owner.seat);
     loop->gate.fetch_and(~(kOpen | Bit(owner.seat)), std::memory_order_relaxed);
     for (Patience patience; loop->gate.load(std::memory_order_acquire) != 0;) patience.Wait();
+    if (is_timed) handoff_cost_.Observe(static_cast<double>(loop->joined_at.load() - opened_at));
+    fprintf(stderr, "%ld ", loop->joined_at.load() - opened_at);
     loop->taken.store(false, std::memory_order_release);
   }
   owners_.fetch_sub(1, std::memory_order_relaxed);
@@ -174,10 +193,15 @@ bool Crew::RunErrand(int seat) {
 // True if the loop had work left. Whoever finds it spent closes it, so nobody comes back.
 bool Crew::Join(Loop& loop, int seat) {
   uint64_t gate = loop.gate.load(std::memory_order_relaxed);
-  if ((gate & kOpen) == 0 || (gate & Bit(seat)) != 0 ||
-      !loop.gate.compare_exchange_strong(gate, gate | Bit(seat), std::memory_order_acquire)) {
+  if ((gate & kOpen) == 0 || (gate & Bit(seat)) != 0) return false;
+  PrefetchToWrite(&loop.shares[seat]);  // So that it and the gate cross between cores together.
+  if (!loop.gate.compare_exchange_strong(gate, gate | Bit(seat), std::memory_order_acquire)) {
     return false;
   }
+  if (loop.joined_at.load(std::memory_order_relaxed) == kAskTime) {
+    loop.joined_at.store(NowNanos(), std::memory_order_relaxed);
+  }
+  __builtin_prefetch(&loop.shares[0]);
   const FlushDenormals flush_denormals;
   const bool worked = Work(loop, seat);
   loop.gate.fetch_and(~(kOpen | Bit(seat)), std::memory_order_release);

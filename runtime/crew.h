@@ -7,10 +7,12 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/functional/function_ref.h"
+#include "runtime/handoff_cost.h"
 #include "tenon/executor.h"
 #include "tenon/op_context.h"
 
@@ -58,9 +60,11 @@ class Crew : public std::enable_shared_from_this<Crew> {
 
   struct Loop {
     alignas(64) std::atomic<bool> taken = false;
+    unsigned uses = 0;
     alignas(64) std::atomic<uint64_t> gate = 0;  // kOpen, and a bit for each seat inside.
     std::atomic<const void*> request = nullptr;
-    const Parallelism::Body* body = nullptr;
+    std::optional<Parallelism::Body> body;
+    std::atomic<int64_t> joined_at = 0;  // kAskTime, until a helper writes the time.
     int64_t grain = 1;
     int num_shares = 0;
     std::unique_ptr<Share[]> shares;
@@ -85,6 +89,7 @@ class Crew : public std::enable_shared_from_this<Crew> {
   std::atomic<int> num_errands_ = 0;
 
   alignas(64) std::atomic<int> owners_ = 0;  // Threads inside ParallelFor.
+  HandoffCost handoff_cost_;
   std::atomic<int64_t> unhelped_nanos_ = 0;
   std::atomic<int64_t> unhelped_until_ = 0;
 

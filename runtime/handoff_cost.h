@@ -1,0 +1,47 @@
+// How long a loop has to be to gain from a second thread.
+#ifndef TENON_RUNTIME_HANDOFF_COST_H_
+#define TENON_RUNTIME_HANDOFF_COST_H_
+
+#include <algorithm>
+#include <atomic>
+
+namespace tenon {
+
+// A spinning helper notices a loop within 100 ns if the two cores share a cache, and takes three
+// times as long if they do not. A virtual machine's cores move between the two cases as it runs,
+// so the delay is measured. Thread-safe: a lost update does no harm.
+class HandoffCost {
+ public:
+  // Whether to share a loop that takes one thread `nanos`. Refusals slowly lower the estimate,
+  // since only shared loops can show that it is too high.
+  bool IsRepaidBy(double nanos) {
+    const float delay = delay_nanos_.load(std::memory_order_relaxed);
+    if (nanos >= kDelaysToRepay * delay) return true;
+    Set(delay * kDecay);
+    return false;
+  }
+
+  // Steps toward the median, which a helper that was interrupted does not upset.
+  void Observe(double delay_nanos) {
+    const float delay = delay_nanos_.load(std::memory_order_relaxed);
+    Set(delay_nanos > delay ? delay * kStep : delay / kStep);
+  }
+
+ private:
+  // The way back, the operands and the results all have as far to go.
+  static constexpr float kDelaysToRepay = 36;
+  static constexpr float kMinNanos = 80;
+  static constexpr float kMaxNanos = 500;
+  static constexpr float kStep = 1.125;
+  static constexpr float kDecay = 1 - 1.0 / 16384;
+
+  void Set(float nanos) {
+    delay_nanos_.store(std::clamp(nanos, kMinNanos, kMaxNanos), std::memory_order_relaxed);
+  }
+
+  std::atomic<float> delay_nanos_ = kMinNanos;
+};
+
+}  // namespace tenon
+
+#endif  // TENON_RUNTIME_HANDOFF_COST_H_
