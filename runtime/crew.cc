@@ -100,7 +100,6 @@ void Crew::ParallelFor(Member owner, int64_t count, double nanos_each, Paralleli
     loop->gate.fetch_and(~(kOpen | Bit(owner.seat)), std::memory_order_relaxed);
     for (Patience patience; loop->gate.load(std::memory_order_acquire) != 0;) patience.Wait();
     if (is_timed) handoff_cost_.Observe(static_cast<double>(loop->joined_at.load() - opened_at));
-    fprintf(stderr, "%ld ", loop->joined_at.load() - opened_at);
     loop->taken.store(false, std::memory_order_release);
   }
   owners_.fetch_sub(1, std::memory_order_relaxed);
