@@ -30,6 +30,8 @@ constexpr Pass kTfPasses[] = {
     {"tenon-freeze-variables", kOptimizing, FreezeVariables, "Make unwritten variables constants"},
 
     // Loops, and doing less work.
+    {"tenon-optimize-loops", kOptimizing, OptimizeLoops, "Take work and lists out of loops"},
+    {"tenon-push-slices", kOptimizing, PushSlices, "Compute only the rows that a slice reads"},
 
     // Features.
     {"tenon-split-parsing", kFusing, SplitParsing, "Parse tf.Examples in steps that can be planned"},
@@ -51,6 +53,7 @@ constexpr Pass kTfPasses[] = {
     {"tenon-fuse-elementwise", kFusing, FuseElementwise, "Turn runs of float ops into _Fused ops"},
 
     kSimplify,
+    {"tf-mlrt-while-to-map-fn", kOptimizing, WhileToMapFn, "Make maps of independent trips"},
     {"tenon-outline", kAlways, Outline, "Turn regions into functions"},
 };
 
@@ -67,12 +70,12 @@ constexpr Pass kLoweringPasses[] = {
 
 // What --emit=tf_mlrt prints has had its passes, and its order of ops means something.
 bool IsLowered(mlir::ModuleOp module) {
-  return module
-      .walk([](mlir::Operation* op) {
-        return op->getName().getDialectNamespace().ends_with("mlrt") ? mlir::WalkResult::interrupt()
-                                                                     : mlir::WalkResult::advance();
-      })
-      .wasInterrupted();
+  bool lowered = false;
+  module.walk([&](mlir::Operation* op) {
+    const llvm::StringRef name = op->getName().getStringRef();
+    lowered |= name.contains("mlrt.") && name != "tf_mlrt.tf_map_fn";
+  });
+  return lowered;
 }
 
 }  // namespace

@@ -62,9 +62,19 @@ class TfMlrt_Awaiting<string mnemonic> : TfMlrt_Op<mnemonic> {
   let results = (outs AnyTensor:$value);
 }
 
-// These two stand among tf ops, once streams are cut and until the lowering.
+class TfMlrt_Mapping<string mnemonic> : TfMlrt_Op<mnemonic> {
+  let summary = "calls a function on each index below `count`, in parallel, and stacks its results";
+  let arguments = (ins AnyTensor:$count, Variadic<AnyTensor>:$args, FlatSymbolRefAttr:$body_fn);
+  let results = (outs Variadic<AnyTensor>:$outputs);
+  let assemblyFormat = "`(` operands `)` attr-dict `:` functional-type(operands, results)";
+}
+
+// These stand among tf ops until the lowering.
+def TfMlrt_TfMapFnOp : TfMlrt_Mapping<"tf_map_fn">;
 def TfMlrt_TfPromiseOp : TfMlrt_Promising<"tf_promise">;
 def TfMlrt_TfAwaitOp : TfMlrt_Awaiting<"tf_await">;
+
+def TfMlrt_MapFnOp : TfMlrt_Mapping<"map_fn">;
 
 def TfMlrt_PromiseOp : TfMlrt_Promising<"promise"> {
   let assemblyFormat = "$promise `,` $value attr-dict `:` type($value)";

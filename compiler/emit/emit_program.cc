@@ -62,6 +62,7 @@ std::optional<Opcode> OpcodeOf(mlir::Operation* op) {
       .Case<mlrt::CondOp>(is(Opcode::kCond))
       .Case<mlrt::CaseOp>(is(Opcode::kCase))
       .Case<mlrt::WhileOp>(is(Opcode::kWhile))
+      .Case<tf_mlrt::MapFnOp>(is(Opcode::kMapFn))
       .Case<mlrt::AsyncOp>(is(Opcode::kAsync))
       .Case<tf_mlrt::AllocateFuturesOp, mlrt::AllocateControlFuturesOp>(
           is(Opcode::kAllocateFutures))

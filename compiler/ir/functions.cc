@@ -3,7 +3,6 @@
 #include "compiler/dialects/tf_saved_model.h"
 #include "compiler/ir/constants.h"
 #include "compiler/ir/ops.h"
-#include "llvm/ADT/SetVector.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace tenon::compiler {
@@ -55,6 +54,16 @@ void SetInitializers(mlir::ModuleOp module, llvm::ArrayRef<FuncOp> initializers)
   SessionInitializerOp::create(builder, module.getLoc(), builder.getArrayAttr(names));
 }
 
+void AddCallees(const mlir::SymbolTable& symbols, llvm::SetVector<mlir::Operation*>& ops) {
+  for (size_t i = 0; i < ops.size(); ++i) {
+    ops[i]->walk([&](mlir::Operation* op) {
+      for (mlir::FlatSymbolRefAttr name : FunctionsNamedBy(op)) {
+        if (const FuncOp function = Lookup(symbols, name)) ops.insert(function);
+      }
+    });
+  }
+}
+
 void RemoveUnreachableFunctions(mlir::ModuleOp module) {
   const mlir::SymbolTable symbols(module);
   llvm::SetVector<mlir::Operation*> reached;
@@ -62,13 +71,7 @@ void RemoveUnreachableFunctions(mlir::ModuleOp module) {
     auto function = llvm::dyn_cast<FuncOp>(op);
     if (!function || function.isPublic()) reached.insert(&op);
   }
-  for (size_t i = 0; i < reached.size(); ++i) {
-    reached[i]->walk([&](mlir::Operation* op) {
-      for (mlir::FlatSymbolRefAttr name : FunctionsNamedBy(op)) {
-        if (const FuncOp function = Lookup(symbols, name)) reached.insert(function);
-      }
-    });
-  }
+  AddCallees(symbols, reached);
   for (mlir::Operation& op : llvm::make_early_inc_range(*module.getBody())) {
     if (!reached.contains(&op)) op.erase();
   }

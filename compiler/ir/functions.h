@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "llvm/ADT/SetVector.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -33,6 +34,9 @@ inline FuncOp Lookup(const mlir::SymbolTable& symbols, mlir::Attribute reference
 // The functions that run at load, in order.
 std::vector<FuncOp> InitializersOf(mlir::ModuleOp module);
 void SetInitializers(mlir::ModuleOp module, llvm::ArrayRef<FuncOp> initializers);
+
+// Adds to `ops` every function that they reach.
+void AddCallees(const mlir::SymbolTable& symbols, llvm::SetVector<mlir::Operation*>& ops);
 
 // Keeps only what public functions and initializers reach.
 void RemoveUnreachableFunctions(mlir::ModuleOp module);

@@ -46,6 +46,48 @@ const OpDef* FindOp(mlir::MLIRContext* context, std::string_view name) {
   return tf::TfDialect::Of(context).ops().Find(name).get();
 }
 
+bool IsElementwise(mlir::Operation* op) {
+  return IsAnyOf(op, {"Abs",
+                      "Add",
+                      "AddV2",
+                      "Cast",
+                      "Div",
+                      "Elu",
+                      "Erf",
+                      "Erfc",
+                      "Exp",
+                      "Greater",
+                      "GreaterEqual",
+                      "LeakyRelu",
+                      "Less",
+                      "LessEqual",
+                      "Log",
+                      "Log1p",
+                      "LogicalAnd",
+                      "LogicalNot",
+                      "LogicalOr",
+                      "Maximum",
+                      "Minimum",
+                      "Mul",
+                      "Neg",
+                      "Pow",
+                      "RealDiv",
+                      "Reciprocal",
+                      "Relu",
+                      "Relu6",
+                      "Rsqrt",
+                      "SelectV2",
+                      "Selu",
+                      "Sigmoid",
+                      "Softplus",
+                      "Softsign",
+                      "Sqrt",
+                      "Square",
+                      "SquaredDifference",
+                      "Sub",
+                      "Tanh"});
+}
+
 Effects EffectsOf(mlir::Operation* op) {
   if (op->getNumRegions() > 0) {
     Effects strongest = Effects::kNone;

@@ -38,6 +38,9 @@ inline mlir::Operation* FusibleProducer(mlir::Value value, std::string_view name
 const OpDef* FindOp(mlir::MLIRContext* context, std::string_view name);
 inline const OpDef* DefOf(mlir::Operation* op) { return FindOp(op->getContext(), OpName(op)); }
 
+// Whether each element of the result comes from the operands' elements at its place, broadcast.
+bool IsElementwise(mlir::Operation* op);
+
 // The strongest effects of the op and of those inside it. An op that is not understood writes.
 Effects EffectsOf(mlir::Operation* op);
 

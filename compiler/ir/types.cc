@@ -23,6 +23,21 @@ mlir::Type Elements(mlir::Type type) {
   return tensor ? tensor.getElementType() : type;
 }
 
+// The product of the known sizes, then the names of the others in order; nothing if one has none.
+std::optional<Ints> FactorsOf(const PartialShape& shape) {
+  if (!shape || llvm::is_contained(*shape, kUnknownSize)) return std::nullopt;
+  Ints factors = {1};
+  for (int64_t size : *shape) {
+    if (!IsKnown(size)) {
+      factors.push_back(size);
+    } else if (size == 0 || __builtin_mul_overflow(factors[0], size, &factors[0])) {
+      return std::nullopt;
+    }
+  }
+  std::sort(factors.begin() + 1, factors.end());
+  return factors;
+}
+
 }  // namespace
 
 DType DTypeOf(mlir::Type type) {
@@ -75,6 +90,11 @@ bool HaveSameShape(mlir::Value a, mlir::Value b) {
   const PartialShape a_shape = ShapeOf(a);
   const PartialShape b_shape = ShapeOf(b);
   return a == b || (a_shape && b_shape && MustBeEqual(*a_shape, *b_shape));
+}
+
+bool HaveSameCount(mlir::Value a, mlir::Value b) {
+  const std::optional<Ints> factors = FactorsOf(ShapeOf(a));
+  return factors && factors == FactorsOf(ShapeOf(b));
 }
 
 mlir::Type SubtypeOf(mlir::Type type) {

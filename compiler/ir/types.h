@@ -27,6 +27,9 @@ int RankOf(mlir::Value value);
 // Whether the two have one shape on every run.
 bool HaveSameShape(mlir::Value a, mlir::Value b);
 
+// Whether the two have as many elements on every run, and that is not because one size is zero.
+bool HaveSameCount(mlir::Value a, mlir::Value b);
+
 // What a variable or a list holds, if its type says; else null.
 mlir::Type SubtypeOf(mlir::Type type);
 

@@ -69,7 +69,7 @@ double Costs::Of(mlir::Operation* op, int depth) {
     }
     dearest = std::max(dearest, functions_[callee]);
   }
-  if (Is(op, "While") || op->getName().getStringRef() == "mlrt.while") {
+  if (Is(op, "While") || op->hasAttr("body_fn")) {
     return std::max(kLongNanos, kTypicalLength * dearest);
   }
   if (DefOf(op) != nullptr && DefOf(op)->kind() == OpKind::kAsync) return kLongNanos + dearest;

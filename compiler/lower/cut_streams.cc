@@ -231,9 +231,14 @@ absl::Status CutStreams(mlir::ModuleOp module, std::optional<int64_t> cost_thres
   mlir::SymbolTable symbols(module);
   CallEffects effects(symbols);
   Costs costs(symbols);
+  // What a map calls may not suspend.
+  llvm::SetVector<mlir::Operation*> mapped;
+  module.walk([&](tf_mlrt::TfMapFnOp map) { mapped.insert(map); });
+  AddCallees(symbols, mapped);
   // Callees are judged as they were, so nothing is cut until all is decided.
   std::vector<StreamCutter> cutters;
   for (FuncOp function : llvm::make_filter_range(module.getOps<FuncOp>(), IsCuttable)) {
+    if (mapped.contains(function)) continue;
     std::vector<Step> steps = StepsOf(function, effects);
     Assignment assignment = AssignStreams(
         steps, costs,

@@ -110,6 +110,10 @@ class FunctionLowering {
       return mlrt::CaseOp::create(builder_, at, types, operands[0], operands.drop_front(),
                                   op->getAttrOfType<mlir::ArrayAttr>("branches"));
     }
+    if (auto map = llvm::dyn_cast<tf_mlrt::TfMapFnOp>(op)) {
+      return tf_mlrt::MapFnOp::create(builder_, at, types, map.getCount(), map.getArgs(),
+                                      map.getBodyFn());
+    }
     if (llvm::isa<tf_mlrt::TfAwaitOp>(op)) {
       return tf_mlrt::AwaitOp::create(builder_, at, types, operands[0]);
     }

@@ -22,16 +22,6 @@ PartialShape Join(const PartialShape& a, const PartialShape& b) {
   return joined;
 }
 
-// The one unknown size, which has a name, and the product of the others; else nothing.
-std::optional<std::pair<int64_t, int64_t>> Factor(const PartialShape& shape) {
-  if (!shape || llvm::count_if(*shape, IsKnown) + 1 != shape->rank()) return std::nullopt;
-  const int axis = static_cast<int>(llvm::find_if_not(*shape, IsKnown) - shape->begin());
-  Shape others = *shape;
-  others.Erase(axis);
-  if ((*shape)[axis] > kFirstSymbol || !others.IsValid()) return std::nullopt;
-  return std::pair((*shape)[axis], others.num_elements());
-}
-
 class ShapeInference {
  public:
   bool Run(FuncOp function) {
@@ -49,6 +39,7 @@ class ShapeInference {
   struct Origin {
     mlir::Value value;
     int axis;
+    llvm::SmallVector<int64_t, 2> broadcast_from;
   };
 
   static bool IsList(mlir::Value value) { return DTypeOf(value) == DType::kVariant; }
@@ -111,11 +102,42 @@ class ShapeInference {
       if (IsList(value)) result.shape.reset();
     }
     if (results.size() == 1 && DefOf(op) != nullptr) RefineListOp(op, operands, results[0].shape);
+    if (IsElementwise(op) || Is(op, "BatchMatMulV2")) NameBroadcastSizes(op, results[0].shape);
     for (auto [value, result] : llvm::zip(op->getResults(), results)) {
       Set(value, result.shape);
       values_.erase(value);
       if (HasValue(result)) values_[value] = result;
     }
+  }
+
+  // Broadcasting two unknown sizes makes a third, but broadcasting that with either again does not.
+  // So the blocks of a transformer, which all add one mask, agree on their batch size.
+  void NameBroadcastSizes(mlir::Operation* op, PartialShape& shape) {
+    if (!shape || op->getNumOperands() != 2) return;
+    const PartialShape a = ShapeOf(op->getOperand(0));
+    const PartialShape b = ShapeOf(op->getOperand(1));
+    const int matrix_axes = IsElementwise(op) ? 0 : 2;
+    if (!a || !b) return;
+    for (int back = 1 + matrix_axes; back <= std::min(a->rank(), b->rank()); ++back) {
+      int64_t& size = (*shape)[shape->rank() - back];
+      const auto [newer, older] = std::minmax({(*a)[a->rank() - back], (*b)[b->rank() - back]});
+      if (size != kUnknownSize || older > kFirstSymbol) continue;
+      if (Covers(newer, older)) {
+        size = newer;
+      } else {
+        size = NextName();
+        origins_.push_back({op->getResult(0), shape->rank() - back, {newer, older}});
+      }
+    }
+  }
+
+  // Whether the size called `name` came from broadcasting with `other`.
+  bool Covers(int64_t name, int64_t other, int depth = 0) const {
+    constexpr int kMaxDepth = 4;
+    return name == other || (depth < kMaxDepth &&
+                             llvm::any_of(
+                                 OriginOf(name).broadcast_from,
+                                 [&](int64_t source) { return Covers(source, other, depth + 1); }));
   }
 
   // A shape rule sees a list as a scalar handle, so the shapes of elements are followed here.
@@ -230,13 +252,13 @@ class ShapeInference {
   // size.
   bool FixTargetShape(mlir::Operation* reshape, Rewriter& rewriter) const {
     const StaticOperand target = Describe(reshape->getOperand(1));
-    const auto factors = Factor(ShapeOf(reshape->getResult(0)));
     if (!HasValue(target) || !target.has_symbols ||
-        llvm::is_contained(IntsOf(target.value), kUnknownEntry) || !factors ||
-        factors->second == 0 || factors != Factor(ShapeOf(reshape->getOperand(0)))) {
+        llvm::is_contained(IntsOf(target.value), kUnknownEntry) ||
+        !HaveSameCount(reshape->getOperand(0), reshape->getResult(0))) {
       return false;
     }
     const Shape sizes = *WithoutNames(ShapeOf(reshape->getResult(0)));
+    if (llvm::count(sizes, kUnknownSize) > 1) return false;
     reshape->setOperand(1, rewriter.IntVector(Ints(sizes.begin(), sizes.end()), DType::kInt64));
     return true;
   }

@@ -40,6 +40,9 @@ class Outliner {
     } else if (Is(op_, "IfRegion")) {
       state.addAttribute("then_branch", MoveToFunction(op_->getRegion(0), "then"));
       state.addAttribute("else_branch", MoveToFunction(op_->getRegion(1), "else"));
+    } else if (Is(op_, "MapRegion")) {
+      state.name = mlir::OperationName("tf_mlrt.tf_map_fn", op_->getContext());
+      state.addAttribute("body_fn", MoveToFunction(op_->getRegion(0), "MapFnBody"));
     } else if (Is(op_, "CaseRegion")) {
       llvm::SmallVector<mlir::Attribute> branches;
       for (mlir::Region& region : op_->getRegions()) {

@@ -12,6 +12,8 @@ absl::Status Inline(mlir::ModuleOp module);
 absl::Status InferShapesOnce(mlir::ModuleOp module);
 absl::Status Simplify(mlir::ModuleOp module);
 absl::Status FreezeVariables(mlir::ModuleOp module);
+absl::Status OptimizeLoops(mlir::ModuleOp module);
+absl::Status PushSlices(mlir::ModuleOp module);
 
 absl::Status SplitParsing(mlir::ModuleOp module);
 absl::Status FuseBags(mlir::ModuleOp module);
@@ -22,6 +24,7 @@ absl::Status FuseMatMuls(mlir::ModuleOp module);
 absl::Status MergeMatMuls(mlir::ModuleOp module);
 absl::Status AbsorbMatMulTransposes(mlir::ModuleOp module);
 
+absl::Status WhileToMapFn(mlir::ModuleOp module);
 absl::Status Outline(mlir::ModuleOp module);
 
 }  // namespace tenon::compiler

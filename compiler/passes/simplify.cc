@@ -14,7 +14,8 @@ absl::Status Simplify(mlir::ModuleOp module) {
   constexpr int kMaxRounds = 12;
   InferShapesAndSizes(module);
   for (int round = 0; round < kMaxRounds; ++round) {
-    bool changed = ApplyRules(module, {RemoveNoOps, FoldConstants, SimplifyControlFlow});
+    bool changed =
+        ApplyRules(module, {RemoveNoOps, FoldConstants, ShortenChains, SimplifyControlFlow});
     changed |= MergeTwins(module);
     if (!changed) break;
     InferShapesAndSizes(module);

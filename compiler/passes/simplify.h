@@ -18,6 +18,7 @@ bool MergeTwins(mlir::ModuleOp module);
 bool FoldConstants(mlir::Operation* op, Rewriter& rewriter);
 bool SimplifyControlFlow(mlir::Operation* op, Rewriter& rewriter);
 bool RemoveNoOps(mlir::Operation* op, Rewriter& rewriter);
+bool ShortenChains(mlir::Operation* op, Rewriter& rewriter);
 
 }  // namespace tenon::compiler
 

@@ -5,6 +5,7 @@
 #include "compiler/import/import.h"
 #include "compiler/ir/functions.h"
 #include "compiler/lower/lower.h"
+#include "compiler/passes/passes.h"
 #include "compiler/pipeline.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -20,6 +21,14 @@ absl::Status ForOptimizing(mlir::ModuleOp module) {
   Normalize(module);
   TENON_RETURN_IF_ERROR(CheckStructure(module));
   return CheckOps(module);
+}
+
+// This pass has TensorFlow's name, so it also takes the functional loops that TensorFlow's does.
+absl::Status ForMapping(mlir::ModuleOp module) {
+  for (const Preparation step : {ForOptimizing, Inline, Simplify, OptimizeLoops}) {
+    TENON_RETURN_IF_ERROR(step(module));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status ForLowering(mlir::ModuleOp module) {
@@ -77,7 +86,9 @@ void RegisterPasses() {
   add({"tenon-import", When::kAlways, [](mlir::ModuleOp module) { return Import(module); },
        "Flatten graphs, name signatures and check ops"},
       nullptr);
-  for (const Pass& pass : TfPasses()) add(pass, ForOptimizing);
+  for (const Pass& pass : TfPasses()) {
+    add(pass, pass.run == WhileToMapFn ? ForMapping : ForOptimizing);
+  }
   for (const Pass& pass : LoweringPasses()) add(pass, ForLowering);
 }
 
