@@ -32,6 +32,7 @@ constexpr Pass kTfPasses[] = {
     // Loops, and doing less work.
     {"tenon-optimize-loops", kOptimizing, OptimizeLoops, "Take work and lists out of loops"},
     {"tenon-push-slices", kOptimizing, PushSlices, "Compute only the rows that a slice reads"},
+    {"tenon-simplify-windows", kFusing, SimplifyWindows, "Absorb padding, and move strides up"},
 
     // Features.
     {"tenon-split-parsing", kFusing, SplitParsing, "Parse tf.Examples in steps that can be planned"},
@@ -48,6 +49,7 @@ constexpr Pass kTfPasses[] = {
     {"tenon-merge-matmuls", kFusing, MergeMatMuls, "Merge dense layers that lie side by side"},
     {"tenon-absorb-matmul-transposes", kFusing, AbsorbMatMulTransposes,
      "Make the transposes around a batched product its strides"},
+    {"tenon-fuse-convolutions", kFusing, FuseConvolutions, "Pack filters, and fuse what follows"},
 
     // Elementwise fusion.
     {"tenon-fuse-elementwise", kFusing, FuseElementwise, "Turn runs of float ops into _Fused ops"},

@@ -17,6 +17,8 @@ absl::Status PushSlices(mlir::ModuleOp module);
 
 absl::Status SplitParsing(mlir::ModuleOp module);
 absl::Status FuseBags(mlir::ModuleOp module);
+absl::Status SimplifyWindows(mlir::ModuleOp module);
+absl::Status FuseConvolutions(mlir::ModuleOp module);
 absl::Status WidenColumns(mlir::ModuleOp module);
 absl::Status FuseGathers(mlir::ModuleOp module);
 absl::Status FuseElementwise(mlir::ModuleOp module);
