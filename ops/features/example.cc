@@ -9,16 +9,9 @@
 namespace tenon {
 namespace {
 
-constexpr auto kMessage = protozero::pbf_wire_type::length_delimited;
-
-std::string_view TextOf(protozero::pbf_reader& field) {
-  const protozero::data_view text = field.get_view();
-  return {text.data(), text.size()};
-}
-
 // Whether a Feature message starts with a list of `dtype`.
 bool Holds(std::string_view feature, DType dtype) {
-  return static_cast<uint8_t>(feature[0]) == protozero::tag_and_type(ListField(dtype), kMessage);
+  return static_cast<uint8_t>(feature[0]) == WireMessage::TagOf(ListField(dtype));
 }
 
 template <typename Visitor>
@@ -87,23 +80,19 @@ absl::Status FeatureFinder::Add(std::string_view key, DType dtype) {
 }
 
 // Example {1: Features {1: repeated entry {1: key, 2: Feature}}}. The last of a repeated key wins.
-absl::Status FeatureFinder::FindIn(std::string_view example,
+[[gnu::flatten]] absl::Status FeatureFinder::FindIn(std::string_view example,
                                    std::span<std::string_view> row) const {
   std::ranges::fill(row, std::string_view());
   try {
-    for (protozero::pbf_reader outer(example.data(), example.size()); outer.next(1, kMessage);) {
-      for (protozero::pbf_reader entries = outer.get_message(); entries.next(1, kMessage);) {
+    std::string_view features;
+    for (WireMessage outer(example); outer.Next(1, features);) {
+      std::string_view entry;
+      for (WireMessage entries(features); entries.Next(1, entry);) {
         std::string_view key;
         std::string_view feature;
-        for (protozero::pbf_reader entry = entries.get_message(); entry.next();) {
-          if (entry.tag() > 2 || !entry.has_wire_type(kMessage)) {
-            entry.skip();
-          } else if (entry.tag() == 1) {
-            key = TextOf(entry);
-          } else {
-            feature = TextOf(entry);
-          }
-        }
+        WireMessage fields(entry);
+        fields.Next(1, key);
+        if (!fields.Next(2, feature)) WireMessage(entry).Next(2, feature);  // It may come first.
         if (const auto found = columns_.find(key); found != columns_.end()) {
           row[found->second] = feature;
         }
@@ -198,6 +187,9 @@ absl::Status ListResults::SetSparse(int indices, int values, int dense_shape) co
 absl::Status ListResults::SetRagged(int values, int row_splits) const {
   Lengths lengths;
   TENON_RETURN_IF_ERROR(lengths.Count(column, c.output_type(values), c.allocator()));
+  TENON_ASSIGN_OR_RETURN(Tensor* const result, c.AllocateOutput(values, {lengths.total}));
+  TENON_RETURN_IF_ERROR(DecodeLists(column, *result));
+  if (!batched) return c.AllocateOutput(row_splits, {0}).status();  // As in TensorFlow.
   TENON_ASSIGN_OR_RETURN(Tensor* const splits, c.AllocateOutput(row_splits, {column.examples + 1}));
   if (splits->dtype() == DType::kInt64) {
     WriteSplits(lengths.each, splits->mutable_data<int64_t>());
@@ -206,8 +198,7 @@ absl::Status ListResults::SetRagged(int values, int row_splits) const {
   } else {
     return InvalidArgument("feature \"", column.key, "\" has too many values for int32 splits");
   }
-  TENON_ASSIGN_OR_RETURN(Tensor* const result, c.AllocateOutput(values, {lengths.total}));
-  return DecodeLists(column, *result);
+  return absl::OkStatus();
 }
 
 absl::Status ListResults::SetPadded(int output, const Shape& step, const Tensor& padding) const {

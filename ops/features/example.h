@@ -7,11 +7,11 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <type_traits>
+#include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "protozero/pbf_reader.hpp"
+#include "ops/engines/text_map.h"
+#include "ops/features/wire.h"
 #include "tenon/op_context.h"
 
 namespace tenon {
@@ -38,7 +38,7 @@ class FeatureFinder {
  private:
   absl::Status FindIn(std::string_view example, std::span<std::string_view> row) const;
 
-  absl::flat_hash_map<std::string_view, int> columns_;
+  TextMap<int> columns_;
   std::vector<std::pair<std::string_view, DType>> types_;
 };
 
@@ -100,36 +100,12 @@ struct ListResults {
 };
 
 template <typename T, typename Take>
-absl::Status FeatureColumn::ForEachValue(int64_t example, const Take& take) const {
-  using protozero::pbf_wire_type;
+[[gnu::always_inline]] inline absl::Status FeatureColumn::ForEachValue(int64_t example, const Take& take) const {
   constexpr uint32_t kValueField = 1;
-  const std::string_view message = (*this)[example];
   try {
-    protozero::pbf_reader feature(message.data(), message.size());
-    if (!feature.next(ListField(kDTypeOf<T>), pbf_wire_type::length_delimited)) {
-      return absl::OkStatus();
-    }
-    for (protozero::pbf_reader list = feature.get_message(); list.next(kValueField);) {
-      if (list.has_wire_type(pbf_wire_type::length_delimited)) {
-        if constexpr (std::is_same_v<T, float>) {
-          for (const float value : list.get_packed_float()) take(value);
-        } else if constexpr (std::is_same_v<T, int64_t>) {
-          for (const int64_t value : list.get_packed_int64()) take(value);
-        } else {
-          const protozero::data_view text = list.get_view();
-          take(std::string_view(text.data(), text.size()));
-        }
-        continue;
-      }
-      if constexpr (std::is_same_v<T, float>) {
-        if (!list.has_wire_type(pbf_wire_type::fixed32)) return Error(example, "is malformed");
-        take(list.get_float());
-      } else if constexpr (std::is_same_v<T, int64_t>) {
-        if (!list.has_wire_type(pbf_wire_type::varint)) return Error(example, "is malformed");
-        take(list.get_int64());
-      } else {
-        return Error(example, "is malformed");
-      }
+    std::string_view list;
+    if (WireMessage((*this)[example]).Next(ListField(kDTypeOf<T>), list)) {
+      WireMessage(list).ForEach<T>(kValueField, take);
     }
   } catch (const protozero::exception& exception) {
     return Error(example, "is malformed: ", exception.what());

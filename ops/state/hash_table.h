@@ -10,6 +10,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "ops/engines/gather.h"
+#include "ops/engines/text_map.h"
 #include "runtime/allocator.h"
 #include "tenon/tensor.h"
 
@@ -26,14 +27,14 @@ class HashTable final : public Object {
     int64_t size() const { return static_cast<int64_t>(by_text_.size() + by_number_.size()); }
 
     // Where the key's value is among values(), or kNoRow.
-    int64_t Find(std::string_view key) const { return RowIn(by_text_, key); }
+    int64_t Find(std::string_view key) const { return RowIn(by_text_, TextKey(key)); }
     int64_t Find(int64_t key) const { return RowIn(by_number_, key); }
 
    private:
     friend class HashTable;
 
     template <typename Key>
-    static int64_t RowIn(const absl::flat_hash_map<Key, int64_t>& rows, Key key) {
+    [[gnu::flatten]] static int64_t RowIn(const absl::flat_hash_map<Key, int64_t>& rows, const Key& key) {
       const auto found = rows.find(key);
       return found == rows.end() ? kNoRow : found->second;
     }
@@ -43,7 +44,7 @@ class HashTable final : public Object {
     Tensor keys_;
     Tensor values_;
     Reservation slots_;
-    absl::flat_hash_map<std::string_view, int64_t> by_text_;
+    TextMap<int64_t> by_text_;
     absl::flat_hash_map<int64_t, int64_t> by_number_;
   };
 
