@@ -59,9 +59,9 @@ bool IsFusible(mlir::Operation* op) {
     return false;
   }
   if (JoinsColumns(op)) {
-    return DataOf(op).size() <= kMaxParts && llvm::all_of(DataOf(op), [&](mlir::Value part) {
-             return RankOf(part) == RankOf(op->getResult(0));
-           });
+    return !DataOf(op).empty() && DataOf(op).size() <= kMaxParts &&
+           llvm::all_of(DataOf(op),
+                        [&](mlir::Value part) { return RankOf(part) == RankOf(op->getResult(0)); });
   }
   return FunctionOf(op) != FloatFunction::kNone ||
          llvm::all_of(op->getResults(), [](mlir::Value part) {
@@ -82,22 +82,53 @@ bool SharesRows(mlir::Value value, mlir::Value result) {
   return true;
 }
 
+size_t TensorsOf(mlir::Operation* op) {
+  return (Is(op, "LeakyRelu") ? 2 : DataOf(op).size()) + op->getNumResults();
+}
+
 // Ops that will run together, at the place of the last.
 struct Cluster {
-  llvm::SmallVector<mlir::Operation*> ops;
-  size_t tensors = 0;   // At least as many as its operands and results.
+  llvm::SmallVector<mlir::Operation*> ops;  // The one that is last in the block is last here.
+  size_t tensors = 0;                       // At least as many as its operands and results.
   bool is_open = true;  // No op outside it has read its values yet, so it can still move down.
 };
+
+// An op that reads only constants and the values of a closed cluster can move up into it, past the
+// op that closed it.
+bool MoveUpInto(Cluster& cluster, mlir::Operation* op) {
+  const auto is_inside = [&](mlir::Value operand) {
+    return llvm::is_contained(cluster.ops, operand.getDefiningOp());
+  };
+  if (cluster.is_open || cluster.tensors + TensorsOf(op) > FusedProgram::kMaxTensors ||
+      !llvm::all_of(op->getOperands(), [&](mlir::Value operand) {
+        return is_inside(operand) ? SharesRows(operand, op->getResult(0)) : IsConstant(operand);
+      })) {
+    return false;
+  }
+  op->moveAfter(cluster.ops.back());
+  for (const mlir::Value operand : op->getOperands()) {
+    mlir::Operation* producer = operand.getDefiningOp();
+    if (producer->getBlock() == op->getBlock() && op->isBeforeInBlock(producer))
+      producer->moveBefore(op);
+  }
+  cluster.ops.push_back(op);
+  cluster.tensors += TensorsOf(op);
+  return true;
+}
 
 // Each op joins the open clusters that it reads from.
 std::deque<Cluster> FindClusters(mlir::Block& block) {
   std::deque<Cluster> clusters;
   llvm::DenseMap<mlir::Operation*, Cluster*> cluster_of;
-  for (mlir::Operation& op : block) {
+  for (mlir::Operation& op : llvm::make_early_inc_range(block)) {
     Cluster* own = nullptr;
     if (IsFusible(&op)) {
-      const size_t operands = Is(&op, "LeakyRelu") ? 2 : DataOf(&op).size();
-      own = &clusters.emplace_back(Cluster{{&op}, operands + op.getNumResults()});
+      Cluster* source = cluster_of.lookup(DataOf(&op).front().getDefiningOp());
+      if (source != nullptr && MoveUpInto(*source, &op)) {
+        cluster_of[&op] = source;
+        continue;
+      }
+      own = &clusters.emplace_back(Cluster{{&op}, TensorsOf(&op)});
       cluster_of[&op] = own;
     }
     for (const mlir::Value input : InputsOf(&op)) {
@@ -109,7 +140,8 @@ std::deque<Cluster> FindClusters(mlir::Block& block) {
         continue;
       }
       for (mlir::Operation* member : other->ops) cluster_of[member] = own;
-      own->ops.append(std::exchange(other->ops, {}));
+      own->ops.insert(own->ops.end() - 1, other->ops.begin(), other->ops.end());
+      other->ops.clear();
       own->tensors += other->tensors - 1;  // `input` is no longer an operand.
     }
   }

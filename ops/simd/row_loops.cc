@@ -224,12 +224,29 @@ HWY_INLINE float SumExponentials(const float* x, int64_t count, float shift, flo
   return static_cast<float>(total);
 }
 
+// A row that fits one vector stays in it, as gates and small classifiers do.
+template <bool kLogarithm>
+const char* SoftmaxShortRows(const Block& block) {
+  const D d;
+  const int64_t count = block.columns;
+  for (int64_t row = 0; row < block.rows; ++row) {
+    const V x = FirstOr(-kInfinity, LoadFirst(d, RowOf(block, row), count), count);
+    const V shifted = hn::Sub(x, hn::Set(d, JoinLanes<ExtremeNumber<true>>(d, x)));
+    const V terms = Exp(d, shifted);
+    const V sum = hn::Set(d, JoinLanes<Adder>(d, terms));
+    StoreFirst(kLogarithm ? hn::Sub(shifted, Log(d, sum)) : hn::Div(terms, sum), d,
+               ResultRowOf(block, row), count);
+  }
+  return nullptr;
+}
+
 // Each step is done for several rows before the next, so that their latencies overlap.
 template <bool kLogarithm>
 const char* SoftmaxRows(const Block& block) {
   constexpr int64_t kGroup = 4;
   const D d;
   const int64_t count = block.columns;
+  if (count <= kLanes) return SoftmaxShortRows<kLogarithm>(block);
   for (int64_t first = 0; first < block.rows; first += kGroup) {
     const int64_t rows = std::min(kGroup, block.rows - first);
     float largest[kGroup];

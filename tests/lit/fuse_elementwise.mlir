@@ -82,3 +82,18 @@ func.func @other_axes_and_types_are_not_fused(%x: tensor<4x8xf32>, %d: tensor<8x
   %f = "tf.Tanh"(%e) : (tensor<8xf64>) -> tensor<8xf64>
   return %sum, %small, %f : tensor<1x8xf32>, tensor<2x4xf32>, tensor<8xf64>
 }
+
+// The product reads the first part before the op on the second comes.
+// CHECK-LABEL: func.func @a_late_op_moves_up
+// CHECK: body = ["Slice 0 0 4", "Slice 0 4 4", "Tanh 2", "Mul 3 1"]
+// CHECK-NEXT: "tf.MatMul"
+// CHECK-NEXT: return
+func.func @a_late_op_moves_up(%x: tensor<?x8xf32>, %w: tensor<4x4xf32>) -> (tensor<?x4xf32>, tensor<?x4xf32>) {
+  %axis = "tf.Const"() {value = dense<1> : tensor<i32>} : () -> tensor<i32>
+  %parts:2 = "tf.Split"(%axis, %x) : (tensor<i32>, tensor<?x8xf32>) -> (tensor<?x4xf32>, tensor<?x4xf32>)
+  %a = "tf.Tanh"(%parts#0) : (tensor<?x4xf32>) -> tensor<?x4xf32>
+  %b = "tf.MatMul"(%a, %w) : (tensor<?x4xf32>, tensor<4x4xf32>) -> tensor<?x4xf32>
+  %two = "tf.Const"() {value = dense<2.0> : tensor<f32>} : () -> tensor<f32>
+  %c = "tf.Mul"(%parts#1, %two) : (tensor<?x4xf32>, tensor<f32>) -> tensor<?x4xf32>
+  return %b, %c : tensor<?x4xf32>, tensor<?x4xf32>
+}
