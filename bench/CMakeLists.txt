@@ -5,7 +5,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/Tcmalloc.cmake)
 
 add_library(tenon_bench_libraries INTERFACE)
 target_link_libraries(tenon_bench_libraries INTERFACE
-  tenon_tcmalloc $<TARGET_NAME_IF_EXISTS:tenon_compiler> tenon_ops absl::str_format absl::strings
+  tenon_tcmalloc $<TARGET_NAME_IF_EXISTS:tenon_compiler> tenon_api absl::str_format absl::strings
   Eigen3::Eigen benchmark::benchmark)
 
 tenon_sources(support_sources ${CMAKE_CURRENT_SOURCE_DIR}/support)

@@ -44,4 +44,4 @@ tenon_link_archives(tenon_mlir INTERFACE
 tenon_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(tenon_compiler STATIC ${sources} ${generated})
 tenon_configure(tenon_compiler)
-target_link_libraries(tenon_compiler PUBLIC tenon_ops PRIVATE tenon_mlir)
+target_link_libraries(tenon_compiler PUBLIC tenon_api PRIVATE tenon_mlir)

@@ -28,6 +28,7 @@ constexpr Pass kTfPasses[] = {
     {"tenon-infer-shapes", kNever, InferShapesOnce, "Infer shapes, and name unknown sizes"},
     kSimplify,
     {"tenon-freeze-variables", kOptimizing, FreezeVariables, "Make unwritten variables constants"},
+    {"tenon-find-independent-rows", kOptimizing, FindIndependentRows, "Mark what is safe to batch"},
 
     // Loops, and doing less work.
     {"tenon-optimize-loops", kOptimizing, OptimizeLoops, "Take work and lists out of loops"},

@@ -13,6 +13,6 @@ target_compile_definitions(tenon_ops PRIVATE
   HWY_IS_DEBUG_BUILD=0
   EIGEN_DONT_PARALLELIZE)
 target_link_libraries(tenon_ops
-  PUBLIC tenon_runtime
+  PUBLIC tenon_batching
   PRIVATE absl::flat_hash_map absl::str_format absl::strings absl::synchronization Eigen3::Eigen
           ${FARMHASH_LIBRARY})

@@ -9,6 +9,7 @@ const OpRegistry& BuiltinOps() {
   static const OpRegistry* const registry = [] {
     auto* ops = new OpRegistry;
     RegisterArrayOps(*ops);
+    RegisterBatchingOps(*ops);
     RegisterFeatureOps(*ops);
     RegisterMathOps(*ops);
     RegisterNnOps(*ops);

@@ -6,11 +6,12 @@
 
 namespace tenon {
 
-void RegisterArrayOps(OpRegistry& ops);    // Shapes, and moving elements.
-void RegisterFeatureOps(OpRegistry& ops);  // Strings, parsing and sparse tensors.
-void RegisterMathOps(OpRegistry& ops);     // Elementwise arithmetic and reductions.
-void RegisterNnOps(OpRegistry& ops);       // Matmuls, convolutions and pooling.
-void RegisterStateOps(OpRegistry& ops);    // Variables, tables, lists, optionals and assertions.
+void RegisterArrayOps(OpRegistry& ops);     // Shapes, and moving elements.
+void RegisterBatchingOps(OpRegistry& ops);  // BatchFunction.
+void RegisterFeatureOps(OpRegistry& ops);   // Strings, parsing and sparse tensors.
+void RegisterMathOps(OpRegistry& ops);      // Elementwise arithmetic and reductions.
+void RegisterNnOps(OpRegistry& ops);        // Matmuls, convolutions and pooling.
+void RegisterStateOps(OpRegistry& ops);     // Variables, tables, lists, optionals and assertions.
 
 }  // namespace tenon
 

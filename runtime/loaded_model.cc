@@ -87,15 +87,13 @@ void Push(const LinkedFunction& function, std::span<const Tensor> inputs,
 
 }  // namespace
 
-Allocator::Owner LoadedModel::AllocatorFor(const LoadOptions& options) {
-  return Allocator::Create(options.memory_limit > 0 ? options.memory_limit : AvailableMemory());
-}
-
-absl::StatusOr<Model> LoadedModel::Create(const Program& program, const LoadOptions& options,
-                                          const OpRegistry& ops, Allocator::Owner allocator) {
+absl::StatusOr<std::shared_ptr<const LoadedModel>> LoadedModel::Create(const Program& program,
+                                                                       const LoadOptions& options,
+                                                                       const OpRegistry& ops,
+                                                                       Allocator::Owner allocator) {
   if (options.threads < 0) return InvalidArgument("threads is ", options.threads);
   const auto model = std::make_shared<LoadedModel>();
-  model->allocator = allocator != nullptr ? std::move(allocator) : AllocatorFor(options);
+  model->allocator = std::move(allocator);
   model->executor = options.executor != nullptr ? options.executor : &DefaultExecutor();
   TENON_RETURN_IF_ERROR(Link(program, ops, model->program));
   const int cores = std::max(1, model->executor->Concurrency());
@@ -112,7 +110,7 @@ absl::StatusOr<Model> LoadedModel::Create(const Program& program, const LoadOpti
   }
   // Only now, so that loading starts no thread.
   model->crew = Crew::Create(*model->executor, options.threads > 0 ? options.threads : cores);
-  return Model(model);
+  return model;
 }
 
 inline absl::StatusOr<const LinkedFunction*> LoadedModel::Admit(

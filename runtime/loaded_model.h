@@ -14,10 +14,11 @@ namespace tenon {
 // An engine with signatures: it checks what the host passes, and starts requests.
 class LoadedModel : public Engine {
  public:
-  // `program` must be verified. A null `allocator` is made from `options`.
-  static absl::StatusOr<Model> Create(const Program& program, const LoadOptions& options,
-                                      const OpRegistry& ops, Allocator::Owner allocator = nullptr);
-  static Allocator::Owner AllocatorFor(const LoadOptions& options);
+  // `program` must be verified.
+  static absl::StatusOr<std::shared_ptr<const LoadedModel>> Create(const Program& program,
+                                                                   const LoadOptions& options,
+                                                                   const OpRegistry& ops,
+                                                                   Allocator::Owner allocator);
 
   std::span<const Signature> signatures() const { return signatures_; }
 

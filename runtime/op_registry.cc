@@ -46,6 +46,8 @@ ResourceSlot InitContext::DeclareResource(std::string key,
   return resources_.Declare(std::move(key), make);
 }
 
+const Tensor& InitContext::resource(ResourceSlot slot) const { return resources_[slot]; }
+
 absl::StatusOr<std::unique_ptr<BoundOp>> OpDef::Bind(const Attributes& attributes,
                                                      std::vector<DType> input_types,
                                                      std::vector<DType> output_types,

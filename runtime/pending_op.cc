@@ -59,6 +59,8 @@ std::span<const Tensor> AsyncContext::inputs() const { return pending().inputs_;
 
 const RunOptions& AsyncContext::options() const { return pending().request_->options(); }
 
+bool AsyncContext::is_nested() const { return pending().request_->nesting() > 0; }
+
 const Tensor& AsyncContext::resource(ResourceSlot slot) const {
   return pending().request_->engine().program.resources[slot];
 }
@@ -77,8 +79,9 @@ void AsyncContext::CallAt(Instant time, absl::AnyInvocable<void()> task) const {
   pending().request_->SetAlarm(time, std::move(task));
 }
 
-void AsyncContext::Call(FunctionId function, std::vector<Tensor> arguments, Callback done) const {
-  Ref<Request>(pending().request_)->Call(function, std::move(arguments), std::move(done));
+void AsyncContext::Call(FunctionId function, std::vector<Tensor> arguments,
+                        const RunOptions& options, Callback done) const {
+  Ref<Request>(pending().request_)->Call(function, std::move(arguments), options, std::move(done));
 }
 
 }  // namespace tenon

@@ -2,6 +2,7 @@
 #ifndef TENON_RUNTIME_PROFILER_H_
 #define TENON_RUNTIME_PROFILER_H_
 
+#include <mutex>
 #include <vector>
 
 #include "runtime/clock.h"
@@ -24,6 +25,8 @@ class Profiler {
   }
 
   void AddTo(Profile& whole) const {
+    static constinit std::mutex mutex;  // A request's streams and calls share its profile.
+    const std::lock_guard lock(mutex);
     whole.events.insert(whole.events.end(), part_.events.begin(), part_.events.end());
     whole.plan_hits += part_.plan_hits;
     whole.plan_misses += part_.plan_misses;

@@ -70,6 +70,8 @@ struct EntryPoint {
   uint32_t function = 0;
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
+  bool rows_independent = false;  // Row i of each output depends only on row i of the inputs.
+  bool has_side_effects = true;
 };
 
 struct Program {

@@ -143,8 +143,12 @@ class Decoder {
   }
 
   EntryPoint Read(const stored::EntryPoint* in, As<EntryPoint>) {
-    return {Read(in->name()), in->function(), List<TensorSpec>(in->inputs()),
-            List<TensorSpec>(in->outputs())};
+    return {Read(in->name()),
+            in->function(),
+            List<TensorSpec>(in->inputs()),
+            List<TensorSpec>(in->outputs()),
+            in->rows_independent(),
+            in->has_side_effects()};
   }
 
   // Takes the next `size` bytes of the weights. Constants lie in order and never overlap.

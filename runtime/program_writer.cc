@@ -129,7 +129,8 @@ class Encoder {
     const auto name = Item(entry.name);
     const auto inputs = List(entry.inputs);
     const auto outputs = List(entry.outputs);
-    return stored::CreateEntryPoint(out_, name, entry.function, inputs, outputs);
+    return stored::CreateEntryPoint(out_, name, entry.function, inputs, outputs,
+                                    entry.rows_independent, entry.has_side_effects);
   }
 
   // An empty list is left out.

@@ -11,6 +11,11 @@
 #include "runtime/timer.h"
 
 namespace tenon {
+namespace {
+
+constinit thread_local int callbacks_on_this_thread = 0;
+
+}  // namespace
 
 absl::Status Request::Run(std::vector<Tensor>& results) {
   Lock lock(mutex_);
@@ -45,17 +50,18 @@ void Request::Start(Model::Callback done) {
   Lock lock(mutex_);
   ready_.push_back(&root_);
   ++drivers_;
-  Drive(lock, 0);
+  // Inside a callback others may be waiting for their answers, and an alarm can be a whole batch.
+  Drive(lock, 0, /*runs_alarms=*/callbacks_on_this_thread == 0);
 }
 
 // The caller has counted itself among the drivers. The lock may be released on return.
-void Request::Drive(Lock& lock, int seat) {
+void Request::Drive(Lock& lock, int seat, bool runs_alarms) {
   while (true) {
     if (!ready_.empty()) {
       Stream* stream = ready_.back();
       ready_.pop_back();
       RunStream(lock, *stream, seat);
-    } else if (Task task = TakeDueAlarm()) {
+    } else if (Task task = runs_alarms ? TakeDueAlarm() : nullptr) {
       lock.unlock();
       const absl::Status status = CatchExceptions([&] {
         std::exchange(task, nullptr)();
@@ -92,8 +98,8 @@ void Request::RunStream(Lock& lock, Stream& stream, int seat) {
     stream.stack.Clear();
     std::exchange(stream.returned, {})->Set({});
   }
-  lock.lock();
   if (profiler) profiler->AddTo(*options_.profile);
+  lock.lock();
   if (!status.ok()) return Stop(lock, status);
   if (child_returned) idle_children_.push_back(&stream);
   if (stream.awaited != nullptr) suspended_.push_back(&stream);
@@ -245,13 +251,19 @@ Request::Task Request::TakeDueAlarm() {
   return task;
 }
 
-void Request::Call(FunctionId function, std::vector<Tensor> arguments, Model::Callback done) {
+void Request::Call(FunctionId function, std::vector<Tensor> arguments, const RunOptions& options,
+                   Model::Callback done) {
   const std::vector<LinkedFunction>& functions = engine_.program.functions;
   if (function.index >= functions.size() ||
       functions[function.index].num_parameters != arguments.size()) {
     return done(InvalidArgument("its function does not take ", arguments.size(), " arguments"));
   }
-  const auto callee = MakeRef<Request>(engine_, RunOptions());
+  if (nesting_ >= kMaxNesting) {
+    return done(
+        ResourceExhausted("asynchronous calls are nested more than ", kMaxNesting, " deep"));
+  }
+  const auto callee = MakeRef<Request>(engine_, options);
+  callee->nesting_ = nesting_ + 1;
   std::ranges::move(arguments, callee->root_stack().Push(functions[function.index]));
   callee->home_ = done_ ? home_ : Ref<Request>::Share(this);
   if (callee->home_) {
@@ -324,11 +336,13 @@ void Request::Conclude(Lock& lock) {
   lock.unlock();
   if (timer != kNever) Timer::OfThisProcess().Cancel({timer, this});
   const std::shared_ptr<const Engine> engine_owner = std::move(engine_owner_);
+  ++callbacks_on_this_thread;
   std::exchange(done_, nullptr)(CatchExceptions([&]() -> absl::StatusOr<std::vector<Tensor>> {
     std::vector<Tensor> results;
     TENON_RETURN_IF_ERROR(TakeAnswer(results));
     return results;
   }));
+  --callbacks_on_this_thread;
   if (home_) home_->OnOpFinished(this, absl::OkStatus());
 }
 

@@ -34,6 +34,8 @@ class Request final : public Object {
 
   // The most streams that one request can have at once.
   static constexpr size_t kMaxStreams = 1 << 16;
+  // How deep async ops can call functions with async ops, which nest on a thread's own stack.
+  static constexpr int kMaxNesting = 64;
 
   Request(const Engine& engine, const RunOptions& options)
       : engine_(engine), options_(options), limits_(options) {}
@@ -48,6 +50,7 @@ class Request final : public Object {
 
   const Engine& engine() const { return engine_; }
   const RunOptions& options() const { return options_; }
+  int nesting() const { return nesting_; }
   bool stopped() const { return stopped_.load(std::memory_order_relaxed); }
 
   // For the interpreter.
@@ -62,7 +65,8 @@ class Request final : public Object {
   void OnOpFinished(const void* op, const absl::Status& status);
   void WatchForStop(const void* op, Task on_stop);
   void SetAlarm(Instant time, Task task);
-  void Call(FunctionId function, std::vector<Tensor> arguments, Model::Callback done);
+  void Call(FunctionId function, std::vector<Tensor> arguments, const RunOptions& options,
+            Model::Callback done);
 
  private:
   using Lock = std::unique_lock<std::mutex>;
@@ -85,7 +89,7 @@ class Request final : public Object {
 
   enum class Caller : uint8_t { kNone, kWorking, kSpinning, kAsleep };
 
-  void Drive(Lock& lock, int seat);
+  void Drive(Lock& lock, int seat, bool runs_alarms = true);
   void RunStream(Lock& lock, Stream& stream, int seat);
   void ResumeStreams();
   Task TakeDueAlarm();
@@ -110,6 +114,7 @@ class Request final : public Object {
   // Only with a callback.
   Model::Callback done_;
   std::shared_ptr<const Engine> engine_owner_;
+  int nesting_ = 0;
   Ref<Request> home_;  // A request whose blocked caller keeps time for this one.
 
   std::mutex mutex_;

@@ -4,7 +4,7 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 tenon_sources(support_sources ${CMAKE_CURRENT_SOURCE_DIR}/support)
 add_library(tenon_test_support STATIC ${support_sources})
 tenon_configure(tenon_test_support)
-target_link_libraries(tenon_test_support PUBLIC tenon_ops Eigen3::Eigen GTest::gmock)
+target_link_libraries(tenon_test_support PUBLIC tenon_api Eigen3::Eigen GTest::gmock)
 
 # One GoogleTest program, <name>_test, from the files in `folder`. Further arguments are libraries.
 function(tenon_test name folder)
@@ -16,6 +16,7 @@ function(tenon_test name folder)
 endfunction()
 
 tenon_test(runtime runtime)
+tenon_test(batching batching)
 tenon_test(matmul matmul)
 tenon_test(math math)
 tenon_test(array array)

@@ -40,10 +40,17 @@ def TfMlrt_ExecuteOp : TfMlrt_NodeOp<"executeop"> {
   let results = (outs Variadic<AnyTensor>:$outputs);
 }
 
-def TfMlrt_AsyncExecuteOp : TfMlrt_NodeOp<"async_executeop"> {
-  let summary = "starts an op that answers later, with tensors of `output_types`";
+class TfMlrt_AsyncNodeOp<string mnemonic> : TfMlrt_NodeOp<mnemonic> {
   let arguments = !con(node, (ins TypeArrayAttr:$output_types));
   let results = (outs Variadic<TfMlrt_Future>:$futures);
+}
+
+def TfMlrt_AsyncExecuteOp : TfMlrt_AsyncNodeOp<"async_executeop"> {
+  let summary = "starts an op that answers later, with tensors of `output_types`";
+}
+
+def TfMlrt_BatchFunctionOp : TfMlrt_AsyncNodeOp<"batch_function"> {
+  let summary = "the same for tf.BatchFunction, which queues its operands for a batch";
 }
 
 def TfMlrt_AllocateFuturesOp : TfMlrt_Op<"allocate_futures", [SameVariadicResultSize]> {

@@ -57,7 +57,7 @@ std::optional<Opcode> OpcodeOf(mlir::Operation* op) {
       .Case<mlir::func::ReturnOp>(is(Opcode::kReturn))
       .Case<tf_mlrt::ConstOp>(is(Opcode::kConstant))
       .Case<tf_mlrt::ExecuteOp>(is(Opcode::kExecuteOp))
-      .Case<tf_mlrt::AsyncExecuteOp>(is(Opcode::kAsyncExecuteOp))
+      .Case<tf_mlrt::AsyncExecuteOp, tf_mlrt::BatchFunctionOp>(is(Opcode::kAsyncExecuteOp))
       .Case<mlrt::CallOp>(is(Opcode::kCall))
       .Case<mlrt::CondOp>(is(Opcode::kCond))
       .Case<mlrt::CaseOp>(is(Opcode::kCase))
@@ -111,7 +111,7 @@ class Emitter {
   absl::Status AddNodes(mlir::ModuleOp module) {
     std::multimap<int64_t, mlir::Operation*> keyed;
     module.walk([&](mlir::Operation* op) {
-      if (llvm::isa<tf_mlrt::ExecuteOp, tf_mlrt::AsyncExecuteOp>(op)) {
+      if (llvm::isa<tf_mlrt::ExecuteOp, tf_mlrt::AsyncExecuteOp, tf_mlrt::BatchFunctionOp>(op)) {
         keyed.emplace(op->getAttrOfType<mlir::IntegerAttr>("op_key").getInt(), op);
       }
     });
@@ -130,14 +130,14 @@ class Emitter {
     node.name = NodeNameOf(op->getLoc());
     node.input_types = DTypesOf(op->getOperandTypes());
     node.output_types = DTypesOf(op->getResultTypes());
-    auto async = llvm::dyn_cast<tf_mlrt::AsyncExecuteOp>(op);
+    const bool async = OpcodeOf(op) == Opcode::kAsyncExecuteOp;
     if (async) {
-      node.output_types =
-          DTypesOf(llvm::to_vector(async.getOutputTypes().getAsValueRange<mlir::TypeAttr>()));
+      const auto types = op->getAttrOfType<mlir::ArrayAttr>("output_types");
+      node.output_types = DTypesOf(llvm::to_vector(types.getAsValueRange<mlir::TypeAttr>()));
     }
     const OpDef* def = FindOp(op->getContext(), node.op);
     if (def == nullptr) return Unimplemented("the op is unsupported");
-    if ((def->kind() == OpKind::kAsync) != static_cast<bool>(async)) {
+    if ((def->kind() == OpKind::kAsync) != async) {
       return InvalidArgument("async_executeop is for asynchronous ops, and executeop for others");
     }
     TENON_ASSIGN_OR_RETURN(
@@ -206,6 +206,9 @@ class Emitter {
     for (const auto [i, type] : llvm::enumerate(function.getResultTypes())) {
       entry.outputs.push_back(SpecOf(type, function.getResultAttrDict(i)));
     }
+    const mlir::BoolAttr yes = mlir::BoolAttr::get(function.getContext(), true);
+    entry.rows_independent = function->getAttr(kRowsIndependent) == yes;
+    entry.has_side_effects = function->getAttr(kHasSideEffects) == yes;
     const auto names = function->getAttrOfType<mlir::ArrayAttr>(tf_saved_model::kExportedNames);
     for (llvm::StringRef name : names.getAsValueRange<mlir::StringAttr>()) {
       entry.name = name;

@@ -94,6 +94,10 @@ void NormalizeOp(mlir::Operation* op) {
   if (const mlir::Attribute sizes = op->removeDiscardableAttr("operand_segment_sizes")) {
     op->setAttr("operandSegmentSizes", sizes);
   }
+  if (op->getDiscardableAttr("_enable_adaptive_scheduler") ==
+      mlir::BoolAttr::get(op->getContext(), true)) {
+    op->setAttr("num_batch_threads", mlir::Builder(op).getI64IntegerAttr(0));
+  }
   for (const auto& [spelling, plain] : kSynonyms) {
     if (op->getName().getStringRef() == spelling) return Respell(op, plain);
   }

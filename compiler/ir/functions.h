@@ -19,6 +19,10 @@ inline constexpr llvm::StringLiteral kDeclaredShape = "tf._output_shape";
 // On a function or on the module: the least work, in nanoseconds, that gets a stream of its own.
 inline constexpr llvm::StringLiteral kCostThreshold = "tfrt.cost_threshold";
 
+// On a public function: what a host that wants to batch it has to know. See EntryPoint.
+inline constexpr llvm::StringLiteral kRowsIndependent = "tf._rows_independent";
+inline constexpr llvm::StringLiteral kHasSideEffects = "tf._has_side_effects";
+
 // The functions that the op's attributes name, in order of attribute name.
 llvm::SmallVector<mlir::FlatSymbolRefAttr> FunctionsNamedBy(mlir::Operation* op);
 

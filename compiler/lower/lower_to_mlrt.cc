@@ -55,12 +55,20 @@ class FunctionLowering {
   };
 
   void Start(mlir::Operation* op) {
+    if (!Is(op, "BatchFunction")) return StartAs<tf_mlrt::AsyncExecuteOp>(op);
+    op->setAttr("_num_batched", builder_.getI64IntegerAttr(NumBatchedOperands(op)));
+    op->setAttr("_has_side_effects", builder_.getBoolAttr(effects_.lookup(op) == Effects::kWrites));
+    op->removeAttr("operandSegmentSizes");
+    StartAs<tf_mlrt::BatchFunctionOp>(op);
+  }
+
+  template <typename Lowered>
+  void StartAs(mlir::Operation* op) {
     const llvm::SmallVector<mlir::Type> futures(op->getNumResults(),
                                                 builder_.getType<mlrt::FutureType>());
-    running_.push_back(
-        {op, tf_mlrt::AsyncExecuteOp::create(builder_, op->getLoc(), futures, op->getOperands(),
-                                             OpName(op), KeyOf(op), OwnAttributes(op),
-                                             builder_.getTypeArrayAttr(op->getResultTypes()))});
+    running_.push_back({op, Lowered::create(builder_, op->getLoc(), futures, op->getOperands(),
+                                            OpName(op), KeyOf(op), OwnAttributes(op),
+                                            builder_.getTypeArrayAttr(op->getResultTypes()))});
   }
 
   // Waits as late as possible: at a result's first use, at a conflicting effect, or at the end.
@@ -163,7 +171,7 @@ absl::Status AssignOpKeys(mlir::ModuleOp module) {
   mlir::Builder builder(module);
   int32_t next_key = 0;
   module.walk([&](mlir::Operation* op) {
-    if (IsNode(op) || Is(op, "BatchFunction")) {
+    if (IsNode(op)) {
       op->setAttr(kOpKey, builder.getI32IntegerAttr(next_key++));
     }
   });
@@ -184,7 +192,14 @@ absl::Status LowerToMlrt(mlir::ModuleOp module) {
     if (llvm::isa_and_present<FuncOp>(op->getParentOp())) effects[op] = call_effects.Of(op);
   });
   for (FuncOp function : module.getOps<FuncOp>()) {
-    if (!function.isExternal()) TENON_RETURN_IF_ERROR(FunctionLowering(function, effects).Run());
+    if (function.isExternal()) continue;
+    const auto writes = [&](mlir::Operation& op) {
+      return effects.lookup(&op) == Effects::kWrites;
+    };
+    if (function.isPublic() && llvm::any_of(function.front().without_terminator(), writes)) {
+      function->setAttr(kHasSideEffects, mlir::BoolAttr::get(module.getContext(), true));
+    }
+    TENON_RETURN_IF_ERROR(FunctionLowering(function, effects).Run());
   }
   return absl::OkStatus();
 }

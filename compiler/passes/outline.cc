@@ -23,8 +23,12 @@ llvm::SmallVector<mlir::Value> CapturesOf(mlir::Operation* op) {
 // Outlines one op, whose regions hold no regions.
 class Outliner {
  public:
-  Outliner(mlir::Operation* op, mlir::SymbolTable& symbols)
-      : op_(op), symbols_(symbols), builder_(op), captures_(CapturesOf(op)) {}
+  Outliner(mlir::Operation* op, mlir::SymbolTable& symbols, std::vector<FuncOp>& batch_bodies)
+      : op_(op),
+        symbols_(symbols),
+        batch_bodies_(batch_bodies),
+        builder_(op),
+        captures_(CapturesOf(op)) {}
 
   void Run() {
     llvm::StringRef name = op_->getName().getStringRef();
@@ -52,7 +56,7 @@ class Outliner {
     } else {
       const int batched = NumBatchedOperands(op_);
       state.addAttributes(op_->getAttrs());
-      state.attributes.set("f", MoveToFunction(op_->getRegion(0), "batch"));
+      state.attributes.set("f", ShareBody(MoveToFunction(op_->getRegion(0), "batch")));
       state.attributes.set("operandSegmentSizes",
                            builder_.getDenseI32ArrayAttr(
                                {batched, static_cast<int>(state.operands.size()) - batched}));
@@ -62,6 +66,21 @@ class Outliner {
   }
 
  private:
+  // Requests share a batch only if they run one function, so inlining must not leave copies of it.
+  mlir::Attribute ShareBody(mlir::Attribute name) {
+    FuncOp function = Lookup(symbols_, name);
+    for (FuncOp earlier : batch_bodies_) {
+      if (mlir::OperationEquivalence::isRegionEquivalentTo(
+              &earlier.getBody(), &function.getBody(),
+              mlir::OperationEquivalence::IgnoreLocations)) {
+        symbols_.erase(function);
+        return mlir::SymbolRefAttr::get(earlier);
+      }
+    }
+    batch_bodies_.push_back(function);
+    return name;
+  }
+
   mlir::Attribute MoveToFunction(mlir::Region& region, const char* role) {
     auto parent = op_->getParentOfType<FuncOp>();
     FuncOp function = AddFunction(symbols_, parent.getName() + "/" + role, parent);
@@ -78,6 +97,7 @@ class Outliner {
 
   mlir::Operation* op_;
   mlir::SymbolTable& symbols_;
+  std::vector<FuncOp>& batch_bodies_;
   mlir::OpBuilder builder_;
   llvm::SmallVector<mlir::Value> captures_;
 };
@@ -95,6 +115,7 @@ void ForgetSizeNames(mlir::ValueRange values) {
 
 absl::Status Outline(mlir::ModuleOp module) {
   mlir::SymbolTable symbols(module);
+  std::vector<FuncOp> batch_bodies;
   for (FuncOp function : llvm::to_vector(module.getOps<FuncOp>())) {
     if (function.isExternal()) continue;
     function.walk([](mlir::Block* block) {
@@ -102,7 +123,7 @@ absl::Status Outline(mlir::ModuleOp module) {
       for (mlir::Operation& op : *block) ForgetSizeNames(op.getResults());
     });
     function.walk([&](mlir::Operation* op) {
-      if (!OpName(op).empty() && op->getNumRegions() > 0) Outliner(op, symbols).Run();
+      if (!OpName(op).empty() && op->getNumRegions() > 0) Outliner(op, symbols, batch_bodies).Run();
     });
     UpdateType(function);
   }

@@ -14,6 +14,7 @@ absl::Status Simplify(mlir::ModuleOp module);
 absl::Status FreezeVariables(mlir::ModuleOp module);
 absl::Status OptimizeLoops(mlir::ModuleOp module);
 absl::Status PushSlices(mlir::ModuleOp module);
+absl::Status FindIndependentRows(mlir::ModuleOp module);
 
 absl::Status SplitParsing(mlir::ModuleOp module);
 absl::Status FuseBags(mlir::ModuleOp module);

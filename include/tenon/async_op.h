@@ -27,6 +27,7 @@ class AsyncContext : public OpTypes {
   // They may be borrowed from the host: see Tensor::Own.
   std::span<const Tensor> inputs() const;
   const RunOptions& options() const;
+  bool is_nested() const;  // Whether the request came from another op's Call.
   const Tensor& resource(ResourceSlot slot) const;
   Allocator* allocator() const;
 
@@ -42,9 +43,10 @@ class AsyncContext : public OpTypes {
   // caller if that is blocked, else on the executor. It is dropped if the request ends first.
   void CallAt(std::chrono::steady_clock::time_point time, absl::AnyInvocable<void()> task) const;
 
-  // Runs a function of the model as a request of its own, which no deadline or failure of this one
-  // stops. It starts on this thread, and `done` may be called before this returns.
-  void Call(FunctionId function, std::vector<Tensor> arguments, Callback done) const;
+  // Runs a function of the model as a request of its own, which only `options` can stop. It starts
+  // on this thread, and `done` may be called before this returns. Do not Finish before `done`.
+  void Call(FunctionId function, std::vector<Tensor> arguments, const RunOptions& options,
+            Callback done) const;
 
  private:
   PendingOp& pending() const;

@@ -12,6 +12,7 @@
 
 #include "absl/functional/any_invocable.h"
 #include "absl/time/time.h"
+#include "tenon/batching.h"
 #include "tenon/builtin_ops.h"
 #include "tenon/cancellation.h"
 #include "tenon/executor.h"
@@ -34,12 +35,20 @@ struct LoadOptions {
   // The most bytes for weights, variables and the tensors of all requests together. 0 means the
   // machine's memory, or the cgroup's limit if that is lower.
   size_t memory_limit = 0;
+
+  BatchingOptions batching;
 };
 
 struct RunOptions {
   // These are checked between ops, so one long kernel can overrun them.
   absl::Time deadline = absl::InfiniteFuture();
   std::optional<CancelHandle> cancel;
+
+  Priority priority = Priority::kNormal;
+
+  // Each BatchFunction on the way first runs a batch of every allowed size, made of copies of this
+  // request's first row. Shapes get their plans on second sight, so send two such requests.
+  bool warm_up = false;
 
   // RunAsync starts on the calling thread, which is fastest, unless this is set.
   bool start_on_executor = false;
@@ -89,9 +98,14 @@ class Model {
   // What counts against LoadOptions::memory_limit now.
   size_t memory_in_use() const;
 
- private:
-  friend class LoadedModel;
+  // One entry for each batch queue.
+  std::vector<BatchStats> batch_stats() const;
 
+  // From now on no request waits for its batch to fill, so all are answered promptly. It does not
+  // block, and destroying the last copy does the same.
+  void Shutdown() const;
+
+ private:
   explicit Model(std::shared_ptr<const LoadedModel> loaded) : loaded_(std::move(loaded)) {}
 
   std::shared_ptr<const LoadedModel> loaded_;

@@ -140,6 +140,8 @@ class OpTypes {
   int num_outputs() const { return static_cast<int>(output_types_.size()); }
   DType input_type(int index) const { return input_types_[index]; }
   DType output_type(int index) const { return output_types_[index]; }
+  std::span<const DType> input_types() const { return input_types_; }
+  std::span<const DType> output_types() const { return output_types_; }
 
  private:
   std::span<const DType> input_types_;

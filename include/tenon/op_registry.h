@@ -62,6 +62,7 @@ class InitContext : public OpTypes {
   // The slot of the model's resource called `key`, which `make` creates unless another node has
   // declared that key. An empty key gives this node a resource of its own.
   ResourceSlot DeclareResource(std::string key, const std::function<Ref<Object>()>& make);
+  const Tensor& resource(ResourceSlot slot) const;
 
  private:
   ResourceTable& resources_;

@@ -13,4 +13,4 @@ tenon_configure(tenon)
 set_source_files_properties(command_line.cc PROPERTIES
   COMPILE_DEFINITIONS TENON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tenon PRIVATE
-  tenon_tcmalloc tenon_compiler tenon_load_generator tenon_ops absl::str_format CLI11::CLI11)
+  tenon_tcmalloc tenon_compiler tenon_load_generator tenon_api absl::str_format CLI11::CLI11)

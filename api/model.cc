@@ -1,22 +1,45 @@
 #include "tenon/model.h"
 
 #include <algorithm>
+#include <functional>
+#include <iterator>
 
 #include "absl/strings/str_join.h"
+#include "batching/host_options.h"
+#include "batching/scheduler.h"
 #include "runtime/catch_exceptions.h"
 #include "runtime/loaded_model.h"
+#include "runtime/machine.h"
 #include "runtime/program_file.h"
 
 namespace tenon {
 namespace {
 
-template <typename Read>
-absl::StatusOr<Model> LoadWith(const Read& read, const LoadOptions& options,
-                               const OpRegistry& ops) {
-  return CatchExceptions([&]() -> absl::StatusOr<Model> {
-    Allocator::Owner allocator = LoadedModel::AllocatorFor(options);
-    TENON_ASSIGN_OR_RETURN(const ProgramFile file, read(allocator.get()));
-    return LoadedModel::Create(file.program, options, ops, std::move(allocator));
+void ForEachScheduler(const LoadedModel& model,
+                      absl::FunctionRef<void(batching::Scheduler&)> visit) {
+  for (const Tensor& resource : model.program.resources.handles()) {
+    if (auto* scheduler = resource.object<batching::Scheduler>()) visit(*scheduler);
+  }
+}
+
+void ShutDown(const LoadedModel& model) {
+  ForEachScheduler(model, std::mem_fn(&batching::Scheduler::Shutdown));
+}
+
+// The pointer that it gives is counted apart from those that running requests hold.
+absl::StatusOr<std::shared_ptr<const LoadedModel>> LoadWith(
+    absl::FunctionRef<absl::StatusOr<ProgramFile>(Allocator*)> read, const LoadOptions& options,
+    const OpRegistry& ops) {
+  return CatchExceptions([&]() -> absl::StatusOr<std::shared_ptr<const LoadedModel>> {
+    Allocator::Owner allocator =
+        Allocator::Create(options.memory_limit > 0 ? options.memory_limit : AvailableMemory());
+    TENON_ASSIGN_OR_RETURN(ProgramFile file, read(allocator.get()));
+    TENON_RETURN_IF_ERROR(batching::ApplyHostOptions(options.batching, ops, file.program));
+    TENON_ASSIGN_OR_RETURN(std::shared_ptr<const LoadedModel> model,
+                           LoadedModel::Create(file.program, options, ops, std::move(allocator)));
+    return std::shared_ptr<const LoadedModel>(model.get(), [model](const LoadedModel*) mutable {
+      ShutDown(*std::exchange(model, nullptr));
+    });
   });
 }
 
@@ -24,12 +47,16 @@ absl::StatusOr<Model> LoadWith(const Read& read, const LoadOptions& options,
 
 absl::StatusOr<Model> Model::Load(const std::string& path, const LoadOptions& options,
                                   const OpRegistry& ops) {
-  return LoadWith([&](Allocator* memory) { return ReadProgramFile(path, memory); }, options, ops);
+  const auto read = [&](Allocator* allocator) { return ReadProgramFile(path, allocator); };
+  TENON_ASSIGN_OR_RETURN(auto loaded, LoadWith(read, options, ops));
+  return Model(std::move(loaded));
 }
 
 absl::StatusOr<Model> Model::LoadFromMemory(std::string_view bytes, const LoadOptions& options,
                                             const OpRegistry& ops) {
-  return LoadWith([&](Allocator* memory) { return ReadProgram(bytes, memory); }, options, ops);
+  const auto read = [&](Allocator* allocator) { return ReadProgram(bytes, allocator); };
+  TENON_ASSIGN_OR_RETURN(auto loaded, LoadWith(read, options, ops));
+  return Model(std::move(loaded));
 }
 
 std::span<const Signature> Model::signatures() const { return loaded_->signatures(); }
@@ -68,5 +95,15 @@ void Model::RunAsync(const Signature& signature, std::vector<Tensor> inputs, Cal
 }
 
 size_t Model::memory_in_use() const { return loaded_->allocator->bytes_in_use(); }
+
+std::vector<BatchStats> Model::batch_stats() const {
+  std::vector<BatchStats> stats;
+  ForEachScheduler(*loaded_, [&](batching::Scheduler& scheduler) {
+    std::ranges::move(scheduler.Stats(), std::back_inserter(stats));
+  });
+  return stats;
+}
+
+void Model::Shutdown() const { ShutDown(*loaded_); }
 
 }  // namespace tenon

@@ -1,0 +1,5 @@
+tenon_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
+add_library(tenon_api STATIC ${sources})
+tenon_configure(tenon_api)
+target_link_libraries(tenon_api PUBLIC tenon_ops PRIVATE absl::strings)
+add_library(tenon::runtime ALIAS tenon_api)
