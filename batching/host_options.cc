@@ -60,6 +60,23 @@ void CallDirectly(const Program& program, Function& function) {
   }
 }
 
+// A key that no longer exists fails verification.
+void EraseBatchingNodes(Program& program) {
+  std::vector<uint32_t> new_keys;
+  new_keys.reserve(program.nodes.size());
+  uint32_t next = 0;
+  for (const Node& node : program.nodes) new_keys.push_back(IsBatching(node) ? UINT32_MAX : next++);
+  std::erase_if(program.nodes, IsBatching);
+  for (Function& function : program.functions) {
+    for (Instruction& instruction : function.instructions) {
+      if (instruction.opcode == Opcode::kExecuteOp ||
+          instruction.opcode == Opcode::kAsyncExecuteOp) {
+        instruction.immediates[0] = new_keys[instruction.immediates[0]];
+      }
+    }
+  }
+}
+
 absl::Status CheckBatchable(const EntryPoint& entry, const BatchingOptions& options) {
   if (entry.inputs.empty() || entry.outputs.empty())
     return InvalidArgument("it needs inputs and outputs");
@@ -142,6 +159,7 @@ absl::Status ApplyHostOptions(const BatchingOptions& options, const OpRegistry& 
       return InvalidArgument("batching is turned off, but also given settings");
     }
     for (Function& function : program.functions) CallDirectly(program, function);
+    EraseBatchingNodes(program);
     return VerifyProgram(program);  // The calls' arities have had no check yet.
   }
   for (const std::string& name : options.signatures) {
