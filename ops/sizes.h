@@ -46,6 +46,14 @@ inline absl::Status CheckEntryPerAxis(const char* name, const Shape& shape, cons
                          ", but has the shape ", shape);
 }
 
+// The axes of `data` that follow `leading`, the shape of the operand `name`.
+inline absl::StatusOr<Shape> ShapeBehind(const char* name, const Shape& leading, const Shape& data) {
+  if (leading.rank() <= data.rank() && MayBeEqual(leading, data.Slice(0, leading.rank()))) {
+    return data.Slice(leading.rank());
+  }
+  return InvalidArgument("the shape ", data, " does not start with that of ", name, ", ", leading);
+}
+
 }  // namespace tenon
 
 #endif  // TENON_OPS_SIZES_H_

@@ -21,9 +21,15 @@ absl::Status Fill(PrepareContext& c) {
 // The result has the operand's shape, and `element` throughout.
 absl::Status FillLike(PrepareContext& c, const std::byte* element) {
   c.SetOutput(0, c.shape(0));
-  if (!c.NeedsKernel()) return absl::OkStatus();
-  return c.Run([element, dtype = c.output_type(0), count = c.shape(0).num_elements()](
-                   const RunContext& io) { FillElements(io, dtype, element, count, io.out(0)); });
+  return FillWith(c, element);
+}
+
+// Zeros, whether or not `init` asks for them.
+absl::Status Empty(PrepareContext& c) {
+  TENON_RETURN_IF_ERROR(CheckRank("shape", c.shape(0), 1));
+  TENON_ASSIGN_OR_RETURN(Shape shape, c.ReadShape(0));
+  c.SetOutput(0, std::move(shape));
+  return FillWith(c, kZeroElement);
 }
 
 absl::Status ZerosLike(PrepareContext& c) { return FillLike(c, kZeroElement); }
@@ -78,23 +84,14 @@ struct PadKernel {
 absl::Status Pad(PrepareContext& c) {
   const Shape& input = c.shape(0);
   const bool has_value = c.num_inputs() == 3;
-  if (!MayBeEqual(c.shape(1), {input.rank(), 2})) {
-    return InvalidArgument("paddings must be a pair for each axis of ", input,
-                           ", but has the shape ", c.shape(1));
-  }
   if (has_value) TENON_RETURN_IF_ERROR(CheckRank("constant_values", c.shape(2), 0));
   if (!c.CanRead(1)) c.SetOutput(0, UnknownSizes(input.rank()));
-  TENON_ASSIGN_OR_RETURN(const Ints paddings, c.ReadInts(1));
+  TENON_ASSIGN_OR_RETURN(const Ints paddings, ReadPaddings(c, 1, "paddings", input.rank()));
   Shape output = input;
   Ints before(input.rank());
   for (int axis = 0; axis < input.rank(); ++axis) {
     before[axis] = paddings[2 * axis];
-    const int64_t after = paddings[2 * axis + 1];
-    if (before[axis] < 0 || after < 0) {
-      return InvalidArgument("the paddings of axis ", axis, ", ", before[axis], " and ", after,
-                             ", must not be negative");
-    }
-    output[axis] = AddSizes(input[axis], AddSizes(before[axis], after));
+    output[axis] = AddSizes(input[axis], AddSizes(before[axis], paddings[2 * axis + 1]));
   }
   c.SetOutput(0, output);
   if (output == input) c.Alias(0, 0, output);
@@ -104,7 +101,26 @@ absl::Status Pad(PrepareContext& c) {
 
 }  // namespace
 
+absl::StatusOr<Ints> ReadPaddings(PrepareContext& c, int index, const char* name, int64_t axes) {
+  if (!MayBeEqual(c.shape(index), {axes, 2})) {
+    return InvalidArgument(name, " must be a pair for each of ", axes, " axes, but has the shape ",
+                           c.shape(index));
+  }
+  TENON_ASSIGN_OR_RETURN(Ints paddings, c.ReadInts(index));
+  for (const int64_t size : paddings) {
+    if (size < 0) return InvalidArgument(name, " must not be negative, but hold ", size);
+  }
+  return paddings;
+}
+
+absl::Status FillWith(PrepareContext& c, const std::byte* element) {
+  if (!c.NeedsKernel()) return absl::OkStatus();
+  return c.Run([element, dtype = c.output_type(0), count = c.output_shape(0).num_elements()](
+                   const RunContext& io) { FillElements(io, dtype, element, count, io.out(0)); });
+}
+
 void RegisterFillOps(OpRegistry& ops) {
+  ops.Add("Empty", "const int32 -> dtype", Empty);
   ops.Add("Fill", "const index, T -> T", Fill);
   ops.Add("ZerosLike", "T -> T", ZerosLike);
   ops.Add("OnesLike", "T -> T", OnesLike{}).Where("T", kTypesWithOne);

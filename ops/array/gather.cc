@@ -156,11 +156,7 @@ void RegisterGatherOps(OpRegistry& ops) {
       .MovesElements();
   ops.Add("GatherNd", "T, Tindices -> T", GatherNd{})
       .Where("Tindices", kGatherIndexTypes)
-      .Attr("bad_indices_policy", &GatherNd::policy,
-            {{"DEFAULT", BadIndices::kRefuse},
-             {"ERROR", BadIndices::kRefuse},
-             {"IGNORE", BadIndices::kIgnore},
-             {"", BadIndices::kRefuse}});
+      .Attr("bad_indices_policy", &GatherNd::policy, kBadIndicesPolicies);
 }
 
 }  // namespace tenon

@@ -17,6 +17,7 @@ template <Direction kDirection>
 struct PiecesKernel {
   int whole;  // The operand or the result that is.
   int64_t rows;
+  int first_piece = 0;
   int64_t row_bytes = 0;
   absl::InlinedVector<int64_t, 8> piece_bytes;
 
@@ -24,7 +25,7 @@ struct PiecesKernel {
   template <typename Copy>
   void ForEachPiece(const RunContext& io, int64_t begin, int64_t end, const Copy& copy) const {
     int64_t offset = begin * row_bytes;
-    int piece = 0;
+    int piece = first_piece;
     for (const int64_t bytes : piece_bytes) {
       if constexpr (kDirection == Direction::kJoin) {
         copy({end - begin, bytes, row_bytes}, bytes, io.in(piece) + begin * bytes,
@@ -56,21 +57,21 @@ struct PiecesKernel {
   }
 };
 
-// Ends a Prepare whose result is its first `count` operands, joined on `axis`.
-absl::Status JoinOperands(PrepareContext& c, int count, int axis) {
+// Ends a Prepare whose result is `count` operands from `first` on, joined on `axis`.
+absl::Status JoinOperands(PrepareContext& c, int first, int count, int axis) {
   if (!c.NeedsKernel()) return absl::OkStatus();
   const Shape& whole = c.output_shape(0);
   const int64_t total = whole.num_elements();
-  PiecesKernel<Direction::kJoin> kernel{0, whole.Product(0, axis)};
+  PiecesKernel<Direction::kJoin> kernel{0, whole.Product(0, axis), first};
   kernel.piece_bytes.reserve(count);
-  for (int i = 0; i < count; ++i) {
+  for (int i = first; i < first + count; ++i) {
     const Shape& piece = c.shape(i);
     const int64_t width = piece.Product(axis, piece.rank());
     if (width * kernel.rows == total) {
       c.Alias(0, i, whole);
       return absl::OkStatus();
     }
-    kernel.piece_bytes.push_back(width * SizeOf(c.input_type(0)));
+    kernel.piece_bytes.push_back(width * SizeOf(c.output_type(0)));
     kernel.row_bytes += kernel.piece_bytes.back();
   }
   return c.Run(std::move(kernel));
@@ -105,13 +106,15 @@ absl::StatusOr<int> ReadAxis(PrepareContext& c, int index, const Shape& shape) {
   return NormalizeAxis(axis, shape.rank());
 }
 
+// The pieces start at operand kFirst, and the axis comes before or after them.
+template <int kFirst>
 absl::Status Concat(PrepareContext& c) {
   const int count = c.num_inputs() - 1;
   if (count == 0) return InvalidArgument("has nothing to concatenate");
-  Shape whole = c.shape(0);
-  TENON_ASSIGN_OR_RETURN(const int axis, ReadAxis(c, count, whole));
+  Shape whole = c.shape(kFirst);
+  TENON_ASSIGN_OR_RETURN(const int axis, ReadAxis(c, kFirst == 0 ? count : 0, whole));
   for (int i = 1; i < count; ++i) {
-    const Shape& piece = c.shape(i);
+    const Shape& piece = c.shape(kFirst + i);
     bool matches = piece.rank() == whole.rank();
     for (int other = 0; matches && other < whole.rank(); ++other) {
       matches = other == axis || MayBeEqual(whole[other], piece[other]);
@@ -120,11 +123,11 @@ absl::Status Concat(PrepareContext& c) {
     }
     if (!matches) {
       return InvalidArgument("operands 0 and ", i, " may differ only on axis ", axis, ", but are ",
-                             c.shape(0), " and ", piece);
+                             c.shape(kFirst), " and ", piece);
     }
   }
   c.SetOutput(0, std::move(whole));
-  return JoinOperands(c, count, axis);
+  return JoinOperands(c, kFirst, count, axis);
 }
 
 struct Pack {
@@ -143,7 +146,7 @@ struct Pack {
     TENON_ASSIGN_OR_RETURN(const int new_axis, NormalizeAxis(axis, whole.rank() + 1));
     whole.Insert(new_axis, c.num_inputs());
     c.SetOutput(0, std::move(whole));
-    return JoinOperands(c, c.num_inputs(), new_axis);
+    return JoinOperands(c, 0, c.num_inputs(), new_axis);
   }
 };
 
@@ -213,7 +216,8 @@ absl::Status SplitV(PrepareContext& c) {
 }  // namespace
 
 void RegisterJoinOps(OpRegistry& ops) {
-  ops.Add("ConcatV2", "T..., const index -> T", Concat).MovesElements();
+  ops.Add("Concat", "const int32, T... -> T", Concat<1>);
+  ops.Add("ConcatV2", "T..., const index -> T", Concat<0>).MovesElements();
   ops.Add("Pack", "T... -> T", Pack{}).Attr("axis", &Pack::axis).MovesElements();
   ops.Add("Unpack", "T -> T...", Unpack{}).Attr("axis", &Unpack::axis).MovesElements();
   ops.Add("Split", "const int32, T -> T...", Split);

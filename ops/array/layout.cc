@@ -7,6 +7,14 @@
 namespace tenon {
 namespace {
 
+// Negates the imaginary parts of `count` complex numbers.
+template <typename Part>
+void Conjugate(std::byte* numbers, int64_t count) {
+  auto* parts = reinterpret_cast<Part*>(numbers);
+  for (int64_t i = 0; i < count; ++i) parts[2 * i + 1] = -parts[2 * i + 1];
+}
+
+template <bool kConjugates>
 absl::Status Transpose(PrepareContext& c) {
   const Shape& input = c.shape(0);
   TENON_RETURN_IF_ERROR(CheckEntryPerAxis("perm", c.shape(1), input));
@@ -23,17 +31,20 @@ absl::Status Transpose(PrepareContext& c) {
   for (int axis = input.rank() - 1; axis >= 0; --axis) {
     copy.AddAxis(output[axis], strides[permutation[axis]]);
   }
+  if (kConjugates && kComplexTypes.contains(c.input_type(0))) {
+    const auto conjugate =
+        c.input_type(0) == DType::kComplex64 ? Conjugate<float> : Conjugate<double>;
+    return c.Run([copy, conjugate, count = input.num_elements()](const RunContext& io) {
+      copy.Run(io, io.in(0), io.out(0));
+      conjugate(io.out(0), count);
+    });
+  }
   return AliasOrCopy(c, 0, std::move(copy));
 }
 
-absl::Status Reverse(PrepareContext& c) {
+// `reversed` has a bit for each axis.
+absl::Status ReverseAxes(PrepareContext& c, uint64_t reversed) {
   const Shape& input = c.shape(0);
-  TENON_RETURN_IF_ERROR(CheckRank("axis", c.shape(1), 1));
-  c.SetOutput(0, input);
-  if (input.rank() == 0) c.Alias(0, 0, input);
-  if (input.rank() == 0 || input.num_elements() == 0) return absl::OkStatus();  // For any axes.
-  TENON_ASSIGN_OR_RETURN(Ints axes, c.ReadInts(1));
-  TENON_ASSIGN_OR_RETURN(const uint64_t reversed, NormalizeDistinctAxes(axes, input.rank()));
   if (!c.NeedsKernel()) return absl::OkStatus();
 
   StridedCopy copy(c.input_type(0));
@@ -45,6 +56,29 @@ absl::Status Reverse(PrepareContext& c) {
     if (backwards) offset += (input[axis] - 1) * stride;
   }
   return AliasOrCopy(c, 0, std::move(copy), offset);
+}
+
+absl::Status Reverse(PrepareContext& c) {
+  const Shape& input = c.shape(0);
+  c.SetOutput(0, input);
+  if (input.rank() > 0) TENON_RETURN_IF_ERROR(CheckEntryPerAxis("dims", c.shape(1), input));
+  TENON_ASSIGN_OR_RETURN(const Tensor* const dims, c.Read(1));
+  uint64_t reversed = 0;
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    if (dims->data<bool>()[axis]) reversed |= uint64_t{1} << axis;
+  }
+  return ReverseAxes(c, reversed);
+}
+
+absl::Status ReverseV2(PrepareContext& c) {
+  const Shape& input = c.shape(0);
+  TENON_RETURN_IF_ERROR(CheckRank("axis", c.shape(1), 1));
+  c.SetOutput(0, input);
+  if (input.rank() == 0) c.Alias(0, 0, input);
+  if (input.rank() == 0 || input.num_elements() == 0) return absl::OkStatus();  // For any axes.
+  TENON_ASSIGN_OR_RETURN(Ints axes, c.ReadInts(1));
+  TENON_ASSIGN_OR_RETURN(const uint64_t reversed, NormalizeDistinctAxes(axes, input.rank()));
+  return ReverseAxes(c, reversed);
 }
 
 absl::Status Tile(PrepareContext& c) {
@@ -94,8 +128,10 @@ absl::Status BroadcastTo(PrepareContext& c) {
 }  // namespace
 
 void RegisterLayoutOps(OpRegistry& ops) {
-  ops.Add("Transpose", "T, const index -> T", Transpose).MovesElements();
-  ops.Add("ReverseV2", "T, const index -> T", Reverse).MovesElements();
+  ops.Add("Transpose", "T, const index -> T", Transpose<false>).MovesElements();
+  ops.Add("ConjugateTranspose", "T, const index -> T", Transpose<true>);
+  ops.Add("Reverse", "T, const bool -> T", Reverse);
+  ops.Add("ReverseV2", "T, const index -> T", ReverseV2).MovesElements();
   ops.Add("Tile", "T, const index -> T", Tile).MovesElements();
   ops.Add("BroadcastTo", "T, const index -> T", BroadcastTo).MovesElements();
 }

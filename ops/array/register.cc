@@ -4,15 +4,22 @@
 namespace tenon {
 
 void RegisterArrayOps(OpRegistry& ops) {
+  RegisterBoundOps(ops);
+  RegisterDiagonalOps(ops);
   RegisterFillOps(ops);
   RegisterGatherConcat(ops);
   RegisterGatherOps(ops);
   RegisterIdentityOps(ops);
+  RegisterIndexMathOps(ops);
   RegisterJoinOps(ops);
   RegisterLayoutOps(ops);
+  RegisterPartitionOps(ops);
+  RegisterScatterOps(ops);
   RegisterSearchOps(ops);
   RegisterShapeOps(ops);
+  RegisterShiftOps(ops);
   RegisterSliceOps(ops);
+  RegisterSpaceOps(ops);
 }
 
 }  // namespace tenon

@@ -11,29 +11,6 @@
 namespace tenon {
 namespace {
 
-// Ends a Prepare whose results, end to end, are `values`.
-absl::Status WriteIntegers(PrepareContext& c, Ints values) {
-  const bool narrow = c.output_type(0) == DType::kInt32;
-  for (int64_t value : values) {
-    if (narrow && value > std::numeric_limits<int32_t>::max()) {
-      return InvalidArgument("the size ", value, " does not fit in int32");
-    }
-  }
-  Ints lengths(c.num_outputs());
-  for (int i = 0; i < c.num_outputs(); ++i) lengths[i] = c.output_shape(i).num_elements();
-  return c.Run(
-      [values = std::move(values), lengths = std::move(lengths), narrow](const RunContext& io) {
-        const int64_t* next = values.data();
-        for (int i = 0; i < std::ssize(lengths); next += lengths[i++]) {
-          if (narrow) {
-            std::copy_n(next, lengths[i], io.out<int32_t>(i));
-          } else {
-            std::copy_n(next, lengths[i], io.out<int64_t>(i));
-          }
-        }
-      });
-}
-
 absl::Status Size(PrepareContext& c) {
   c.SetOutput(0, {});
   return WriteIntegers(c, {c.shape(0).num_elements()});
@@ -131,7 +108,46 @@ absl::Status ExpandDims(PrepareContext& c) {
   return absl::OkStatus();
 }
 
+// A wider element takes up the last axis, and a narrower one makes a new one.
+absl::Status Bitcast(PrepareContext& c) {
+  const auto from = static_cast<int64_t>(SizeOf(c.input_type(0)));
+  const auto to = static_cast<int64_t>(SizeOf(c.output_type(0)));
+  Shape shape = c.shape(0);
+  if (from > to) shape.Append(from / to);
+  if (from < to) {
+    if (shape.rank() == 0 || !MayBeEqual(shape.back(), to / from)) {
+      return InvalidArgument("the last size of ", shape, " must be ", to / from, " to make ",
+                             c.output_type(0));
+    }
+    shape.Erase(shape.rank() - 1);
+  }
+  c.SetOutput(0, std::move(shape));
+  return c.NeedsKernel() ? UpdateOperand(c, [](const RunContext&) {}) : absl::OkStatus();
+}
+
 }  // namespace
+
+absl::Status WriteIntegers(PrepareContext& c, Ints values) {
+  const bool narrow = c.output_type(0) == DType::kInt32;
+  for (int64_t value : values) {
+    if (narrow && value > std::numeric_limits<int32_t>::max()) {
+      return InvalidArgument("the size ", value, " does not fit in int32");
+    }
+  }
+  Ints lengths(c.num_outputs());
+  for (int i = 0; i < c.num_outputs(); ++i) lengths[i] = c.output_shape(i).num_elements();
+  return c.Run(
+      [values = std::move(values), lengths = std::move(lengths), narrow](const RunContext& io) {
+        const int64_t* next = values.data();
+        for (int i = 0; i < std::ssize(lengths); next += lengths[i++]) {
+          if (narrow) {
+            std::copy_n(next, lengths[i], io.out<int32_t>(i));
+          } else {
+            std::copy_n(next, lengths[i], io.out<int64_t>(i));
+          }
+        }
+      });
+}
 
 absl::Status PrepareShapes(PrepareContext& c) {
   if (c.num_inputs() != c.num_outputs()) {
@@ -154,6 +170,7 @@ void RegisterShapeOps(OpRegistry& ops) {
   ops.Add("Rank", "any -> int32", Rank).ReadsOnlyShapes();
   ops.Add("Reshape", "T, const index -> T", Reshape).MovesElements();
   ops.Add("Squeeze", "T -> T", Squeeze{}).Attr("squeeze_dims", &Squeeze::axes).MovesElements();
+  ops.Add("Bitcast", "T -> type", Bitcast).Where("T", kNumberTypes).Where("type", kNumberTypes);
   ops.Add("ExpandDims", "T, const index -> T", ExpandDims).MovesElements();
 }
 

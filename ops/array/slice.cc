@@ -53,6 +53,40 @@ absl::Status TakeRanges(PrepareContext& c, const Ranges& ranges, Shape output) {
   return AliasOrCopy(c, 0, std::move(copy), offset);
 }
 
+// Writes the last operand, broadcast to the shape `slice`, over those places of the first.
+absl::Status ReplaceRanges(PrepareContext& c, const Ranges& ranges, const Shape& slice) {
+  const Shape& input = c.shape(0);
+  const Shape& value = c.shape(4);
+  const int added = slice.rank() - value.rank();
+  for (int axis = 0; axis < value.rank(); ++axis) {
+    if (value[axis] != 1 && (axis + added < 0 || !MayBeEqual(value[axis], slice[axis + added])) &&
+        (IsKnown(value[axis]) && slice.num_elements() != 0)) {
+      return InvalidArgument("cannot broadcast value ", value, " to the slice ", slice);
+    }
+  }
+  if (slice.num_elements() == 0) c.Alias(0, 0, input);
+  if (!c.NeedsKernel()) return absl::OkStatus();
+
+  // Leaving out those of size 1, the ranges and the axes of the slice pair up.
+  const Ints value_strides = DenseStrides(value);
+  StridedCopy copy(c.input_type(0));
+  int64_t offset = 0;
+  int64_t stride = 1;
+  int sliced = slice.rank();
+  for (int axis = input.rank() - 1; axis >= 0; stride *= input[axis--]) {
+    const Range& range = ranges[axis];
+    offset += range.first * stride;
+    if (range.count == 1) continue;
+    while (slice[--sliced] == 1) continue;
+    const int from = sliced - added;
+    copy.AddAxis(range.count, from < 0 || value[from] == 1 ? 0 : value_strides[from],
+                 range.step * stride);
+  }
+  return UpdateOperand(c, [copy, skipped = offset * SizeOf(c.input_type(0))](const RunContext& io) {
+    copy.Run(io, io.in(4), io.out(0) + skipped);
+  });
+}
+
 absl::Status Slice(PrepareContext& c) {
   const Shape& input = c.shape(0);
   TENON_RETURN_IF_ERROR(CheckEntryPerAxis("begin", c.shape(1), input));
@@ -118,6 +152,8 @@ struct StridedSlice {
 
   absl::Status Prepare(PrepareContext& c) const {
     const Shape& input = c.shape(0);
+    const bool replaces = c.num_inputs() == 5;
+    if (replaces) c.SetOutput(0, input);
     constexpr int kMaskBits = 32;
     if (c.shape(1).rank() != 1 || !MayBeEqual(c.shape(1), c.shape(2)) ||
         !MayBeEqual(c.shape(1), c.shape(3)) || c.shape(1)[0] >= kMaskBits) {
@@ -170,22 +206,29 @@ struct StridedSlice {
       }
     }
     take_whole_axes(input.rank() - static_cast<int>(ranges.size()));
-    return TakeRanges(c, ranges, std::move(output));
+    return replaces ? ReplaceRanges(c, ranges, output) : TakeRanges(c, ranges, std::move(output));
   }
 };
 
-}  // namespace
-
-void RegisterSliceOps(OpRegistry& ops) {
-  ops.Add("Slice", "T, const index, const index -> T", Slice).MovesElements();
-  ops.Add("StridedSlice", "T, const Index, const Index, const Index -> T", StridedSlice{})
+OpBuilder<StridedSlice> AddStridedSlice(OpRegistry& ops, std::string_view name,
+                                        std::string_view signature) {
+  return ops.Add(name, signature, StridedSlice{})
       .Where("Index", kIndexTypes | TypeSet{DType::kInt16})
       .Attr("begin_mask", &StridedSlice::begin_mask)
       .Attr("end_mask", &StridedSlice::end_mask)
       .Attr("ellipsis_mask", &StridedSlice::ellipsis_mask)
       .Attr("new_axis_mask", &StridedSlice::new_axis_mask)
-      .Attr("shrink_axis_mask", &StridedSlice::shrink_axis_mask)
+      .Attr("shrink_axis_mask", &StridedSlice::shrink_axis_mask);
+}
+
+}  // namespace
+
+void RegisterSliceOps(OpRegistry& ops) {
+  ops.Add("Slice", "T, const index, const index -> T", Slice).MovesElements();
+  AddStridedSlice(ops, "StridedSlice", "T, const Index, const Index, const Index -> T")
       .MovesElements();
+  AddStridedSlice(ops, "TensorStridedSliceUpdate",
+                  "T, const Index, const Index, const Index, T -> T");
 }
 
 }  // namespace tenon

@@ -6,7 +6,6 @@
 
 #include "absl/strings/str_join.h"
 #include "ops/engines/block_copy.h"
-#include "ops/engines/strided_copy.h"
 
 namespace tenon {
 namespace {
@@ -43,6 +42,14 @@ template <typename Index>
 absl::StatusOr<std::span<const int64_t>> RowFinder::FindAs(const Index* indices,
                                                            int64_t* scratch) const {
   const int depth = limits_.rank();
+  if (depth == 1 && policy_ == BadIndices::kIgnoreNegative) {
+    const int64_t limit = limits_[0];
+    for (int64_t i = 0; i < count_; ++i) {
+      if (indices[i] >= limit) return IndexOutOfRange(i, indices[i], limit);
+      scratch[i] = std::max<int64_t>(indices[i], kNoRow);
+    }
+    return std::span<const int64_t>(scratch, count_);
+  }
   if (depth == 1 && policy_ == BadIndices::kRefuse) {
     const int64_t limit = limits_[0];
     for (int64_t i = 0; i < count_; ++i) {
@@ -93,32 +100,6 @@ void Gather::Run(const Parallelism& threads, const std::byte* from, std::span<co
       begin += length;
     }
   });
-}
-
-void Scatter::Run(const Parallelism& threads, const std::byte* updates,
-                  std::span<const int64_t> rows, std::byte* table) const {
-  // Threads share out the columns, since rows may repeat. A band is many cache lines wide.
-  constexpr int64_t kBand = 256;
-  const auto element_bytes = static_cast<int64_t>(SizeOf(dtype));
-  const int64_t step = one_update ? 0 : 1;
-  const auto update_bands = [&](int64_t begin, int64_t end, int) {
-    const int64_t first = begin * kBand;
-    const int64_t count = std::min(end * kBand, row_elements) - first;
-    for (int64_t i = 0; i < std::ssize(rows); ++i) {
-      if (rows[i] == kNoRow) continue;
-      const std::byte* update = updates + (i * row_elements + first) * step * element_bytes;
-      std::byte* row = table + (rows[i] * row_elements + first) * element_bytes;
-      if (combine != nullptr) {
-        combine(update, step, count, row);
-      } else if (one_update) {
-        CopyRows({count, 0, element_bytes}, element_bytes, update, row);
-      } else {
-        CopyBytes(update, row, count * element_bytes);
-      }
-    }
-  };
-  threads.ParallelFor((row_elements + kBand - 1) / kBand,
-                      CopyNanos(std::ssize(rows), kBand * element_bytes), update_bands);
 }
 
 }  // namespace tenon

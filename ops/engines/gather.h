@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <utility>
 
 #include "tenon/op_context.h"
@@ -14,7 +15,18 @@ namespace tenon {
 
 inline constexpr TypeSet kGatherIndexTypes = kIndexTypes | TypeSet{DType::kInt16};
 
-enum class BadIndices : uint8_t { kRefuse, kIgnore };
+enum class BadIndices : uint8_t { kRefuse, kIgnore, kIgnoreNegative };
+inline constexpr std::pair<std::string_view, BadIndices> kBadIndicesPolicies[] = {
+    {"DEFAULT", BadIndices::kRefuse},
+    {"ERROR", BadIndices::kRefuse},
+    {"IGNORE", BadIndices::kIgnore},
+    {"", BadIndices::kRefuse}};
+
+// An element of an int32 or int64 operand.
+inline int64_t IndexAt(DType dtype, const std::byte* indices, int64_t position) {
+  return dtype == DType::kInt32 ? reinterpret_cast<const int32_t*>(indices)[position]
+                                : reinterpret_cast<const int64_t*>(indices)[position];
+}
 
 // Stands for an index that was out of range, and ignored.
 inline constexpr int64_t kNoRow = -1;
@@ -72,15 +84,29 @@ struct Gather {
            std::byte* to) const;
 };
 
-// Folds `count` elements of an update into those of a row. The update's are `step` elements apart.
-using CombineRow = void (*)(const std::byte* update, int64_t step, int64_t count, std::byte* row);
+// What an update does to an element. Integers wrap around, and must not be divided by zero.
+enum class Update : uint8_t { kReplace, kAdd, kSub, kMul, kDiv, kMin, kMax };
+
+constexpr TypeSet TypesOf(Update update) {
+  if (update == Update::kReplace) return kDataTypes;
+  if (update == Update::kAdd) return kNumberTypes | TypeSet{DType::kBool};
+  return update == Update::kMin || update == Update::kMax ? kRealTypes : kNumberTypes;
+}
+
+// One element of any type.
+struct Element {
+  alignas(8) std::byte bytes[16] = {};
+};
+
+// The number that a series of updates starts from: 0, 1, or the finite extreme.
+Element StartOf(Update update, DType dtype);
 
 // Applies updates to rows in order, so that the outcome is the same on any number of threads.
 struct Scatter {
   DType dtype = DType::kInvalid;
   int64_t row_elements = 0;
-  bool one_update = false;       // A single element updates everything.
-  CombineRow combine = nullptr;  // Null replaces the row.
+  bool one_update = false;           // A single element updates everything.
+  Update update = Update::kReplace;  // It must take `dtype`.
 
   // kNoRow skips its update.
   void Run(const Parallelism& threads, const std::byte* updates, std::span<const int64_t> rows,
