@@ -47,7 +47,8 @@ inline absl::Status CheckEntryPerAxis(const char* name, const Shape& shape, cons
 }
 
 // The axes of `data` that follow `leading`, the shape of the operand `name`.
-inline absl::StatusOr<Shape> ShapeBehind(const char* name, const Shape& leading, const Shape& data) {
+inline absl::StatusOr<Shape> ShapeBehind(const char* name, const Shape& leading,
+                                         const Shape& data) {
   if (leading.rank() <= data.rank() && MayBeEqual(leading, data.Slice(0, leading.rank()))) {
     return data.Slice(leading.rank());
   }

@@ -28,9 +28,10 @@ absl::Status PrepareBound(PrepareContext& c) {
                   dtype = c.output_type(0)](const RunContext& io) {
       io.ParallelFor(count, SearchNanos(length), [&](int64_t begin, int64_t end, int) {
         for (int64_t row = begin / width; begin < end; begin = ++row * width) {
-          FindPlaces<kSide>(std::span(io.in<T>(0) + row * length, length),
-                            std::span(io.in<T>(1) + begin, std::min(end, (row + 1) * width) - begin),
-                            dtype, io.out(0) + begin * SizeOf(dtype));
+          FindPlaces<kSide>(
+              std::span(io.in<T>(0) + row * length, length),
+              std::span(io.in<T>(1) + begin, std::min(end, (row + 1) * width) - begin), dtype,
+              io.out(0) + begin * SizeOf(dtype));
         }
       });
     });
@@ -53,10 +54,11 @@ struct Bucketize {
     return VisitType<kTypes>(c.input_type(0), [&]<typename T>() {
       return c.Run([sorted = std::span(boundaries),
                     count = c.shape(0).num_elements()](const RunContext& io) {
-        io.ParallelFor(count, SearchNanos(std::ssize(sorted)), [&](int64_t begin, int64_t end, int) {
-          FindPlaces<Side::kAfter>(sorted, std::span(io.in<T>(0) + begin, end - begin),
-                                   DType::kInt32, io.out(0) + begin * sizeof(int32_t));
-        });
+        io.ParallelFor(
+            count, SearchNanos(std::ssize(sorted)), [&](int64_t begin, int64_t end, int) {
+              FindPlaces<Side::kAfter>(sorted, std::span(io.in<T>(0) + begin, end - begin),
+                                       DType::kInt32, io.out(0) + begin * sizeof(int32_t));
+            });
       });
     });
   }

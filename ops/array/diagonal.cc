@@ -109,7 +109,7 @@ absl::StatusOr<Shape> PackedShape(const Shape& matrices, Band band) {
 struct BandOp {
   BandCopy CopyOf(DType dtype, const Shape& matrices, Band band) const {
     const int rank = matrices.rank();
-    return {dtype, matrices.Product(0, rank - 2), matrices[rank - 2], matrices.back(), band,
+    return {dtype,    matrices.Product(0, rank - 2), matrices[rank - 2], matrices.back(), band,
             alignment};
   }
 
@@ -120,7 +120,8 @@ struct MatrixDiag : BandOp {
   // Each of `rows` and `columns` is -1 if it was left open.
   static absl::StatusOr<Shape> MatrixShape(Band band, int64_t length, int64_t rows,
                                            int64_t columns) {
-    if (!IsKnown(length)) return Shape{std::max(rows, kUnknownSize), std::max(columns, kUnknownSize)};
+    if (!IsKnown(length))
+      return Shape{std::max(rows, kUnknownSize), std::max(columns, kUnknownSize)};
     const int64_t least_rows = length - std::min<int64_t>(band.upper, 0);
     const int64_t least_columns = length + std::max<int64_t>(band.lower, 0);
     if (rows == -1 && columns == -1) rows = columns = std::max(least_rows, least_columns);

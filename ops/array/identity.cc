@@ -44,7 +44,8 @@ struct EnsureShape {
 
 void RegisterIdentityOps(OpRegistry& ops) {
   for (const char* name :
-       {"DebugGradientIdentity", "DeepCopy", "GuaranteeConst", "Identity", "PlaceholderWithDefault", "PreventGradient", "Snapshot", "StopGradient"}) {
+       {"DebugGradientIdentity", "DeepCopy", "GuaranteeConst", "Identity", "PlaceholderWithDefault",
+        "PreventGradient", "Snapshot", "StopGradient"}) {
     ops.Add(name, "T -> T", Identity).Where("T", kAllTypes).MovesElements();
   }
   ops.Add("IdentityN", "any... -> any...", IdentityN{});

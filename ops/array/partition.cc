@@ -95,9 +95,9 @@ absl::Status DynamicStitch(ComputeContext& c) {
 }
 
 absl::Status StitchShape(PrepareContext& c) {
-  TENON_ASSIGN_OR_RETURN(
-      Shape shape,
-      StitchedShape(c.num_inputs() / 2, [&](int i) -> const Shape& { return c.shape(i); }));
+  TENON_ASSIGN_OR_RETURN(Shape shape, StitchedShape(c.num_inputs() / 2, [&](int i) -> const Shape& {
+                           return c.shape(i);
+                         }));
   c.SetOutput(0, std::move(shape));
   return absl::OkStatus();
 }

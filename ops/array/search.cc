@@ -4,6 +4,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "ops/array/array_ops.h"
+#include "ops/axis.h"
 #include "ops/engines/scalar.h"
 #include "ops/engines/scratch.h"
 #include "ops/sizes.h"
@@ -81,36 +82,128 @@ absl::Status SetIndexOutput(ComputeContext& c, int output, std::span<const int64
   return absl::OkStatus();
 }
 
-absl::Status Unique(ComputeContext& c) {
+absl::StatusOr<int64_t> NumberElements(const Tensor& input, std::span<int64_t> numbers,
+                                       Allocator* allocator) {
+  int64_t count = 0;
+  TENON_RETURN_IF_ERROR(VisitType<kUniqueTypes>(input.dtype(), [&]<typename T>() -> absl::Status {
+    TENON_ASSIGN_OR_RETURN(count, NumberValues(input.values<T>(), numbers, allocator));
+    return absl::OkStatus();
+  }));
+  return count;
+}
+
+// The same for the slices along `axis`. A slice is known by the bytes of its elements' numbers.
+absl::StatusOr<int64_t> NumberSlices(ComputeContext& c, int axis, std::span<int64_t> numbers) {
   const Tensor& input = c.input(0);
+  const int64_t elements = input.num_elements();
+  const int64_t count = std::ssize(numbers);
+  if (elements == count) return NumberElements(input, numbers, c.allocator());
+  Scratch<int64_t> room;
+  TENON_ASSIGN_OR_RETURN(const auto both, room.Allocate(2 * elements, c.allocator()));
+  TENON_RETURN_IF_ERROR(NumberElements(input, both.first(elements), c.allocator()).status());
+  const int64_t inner = input.shape().Product(axis + 1, input.rank());
+  const int64_t width = elements / count;
+  StridedCopy by_slice(DType::kInt64);
+  by_slice.AddAxis(inner, 1);
+  by_slice.AddAxis(input.shape().Product(0, axis), count * inner);
+  by_slice.AddAxis(count, inner);
+  const std::span<std::byte> bytes = std::as_writable_bytes(both.last(elements));
+  by_slice.Run(c, std::as_bytes(both).data(), bytes.data());
+  Scratch<std::string_view> more_room;
+  TENON_ASSIGN_OR_RETURN(const auto keys, more_room.Allocate(count, c.allocator()));
+  for (int64_t i = 0; i < count; ++i) {
+    keys[i] = {reinterpret_cast<const char*>(bytes.data()) + i * width * sizeof(int64_t),
+               width * sizeof(int64_t)};
+  }
+  return NumberValues<std::string_view>(keys, numbers, c.allocator());
+}
+
+// Makes the first result from those slices of the first operand.
+absl::Status PickSlices(ComputeContext& c, int axis, std::span<const int64_t> slices) {
+  const Tensor& input = c.input(0);
+  Shape shape = input.shape();
+  const Gather gather{.tables = shape.Product(0, axis),
+                      .table_rows = std::exchange(shape[axis], std::ssize(slices)),
+                      .row_bytes = static_cast<int64_t>(shape.Product(axis + 1, shape.rank()) *
+                                                        SizeOf(input.dtype()))};
+  TENON_ASSIGN_OR_RETURN(Tensor* const result, c.AllocateOutput(0, shape));
+  if (shape.num_elements() > 0) gather.Run(c, input.data(), slices, result->mutable_data());
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int> UniqueAxis(const ComputeContext& c) {
+  const Tensor& input = c.input(0);
+  if (c.num_inputs() == 2 && c.input(1).shape() == Shape{1}) {
+    return NormalizeAxis(IntsOf(c.input(1))[0], input.rank());
+  }
+  if (c.num_inputs() == 2 && c.input(1).shape() != Shape{0}) {
+    return InvalidArgument("axis must list one axis or none, but has the shape ",
+                           c.input(1).shape());
+  }
   TENON_RETURN_IF_ERROR(CheckRank("x", input.shape(), 1));
-  if (input.num_elements() > std::numeric_limits<int32_t>::max()) {
+  return 0;
+}
+
+absl::Status Unique(ComputeContext& c) {
+  TENON_ASSIGN_OR_RETURN(const int axis, UniqueAxis(c));
+  const int64_t size = c.input(0).shape()[axis];
+  if (size > std::numeric_limits<int32_t>::max()) {
     return InvalidArgument("x has more elements than an int32 can count");
   }
   Scratch<int64_t> room;
-  TENON_ASSIGN_OR_RETURN(const auto numbers, room.Allocate(input.num_elements(), c.allocator()));
-  int64_t count = 0;
-  TENON_RETURN_IF_ERROR(VisitType<kUniqueTypes>(input.dtype(), [&]<typename T>() -> absl::Status {
-    TENON_ASSIGN_OR_RETURN(count, NumberValues(input.values<T>(), numbers, c.allocator()));
-    TENON_ASSIGN_OR_RETURN(Tensor* const distinct, c.AllocateOutput(0, {count}));
-    for (int64_t i = std::ssize(numbers) - 1; i >= 0; --i) {  // The first of 0 and -0 stays.
-      distinct->mutable_data<T>()[numbers[i]] = input.data<T>()[i];
-    }
-    return absl::OkStatus();
-  }));
+  TENON_ASSIGN_OR_RETURN(const auto numbers, room.Allocate(size, c.allocator()));
+  TENON_ASSIGN_OR_RETURN(const int64_t count, NumberSlices(c, axis, numbers));
+  Scratch<int64_t> more_room;
+  TENON_ASSIGN_OR_RETURN(const auto firsts, more_room.Allocate(count, c.allocator()));
+  for (int64_t i = size - 1; i >= 0; --i) firsts[numbers[i]] = i;
+  TENON_RETURN_IF_ERROR(PickSlices(c, axis, firsts));
   TENON_RETURN_IF_ERROR(SetIndexOutput(c, 1, numbers));
   if (c.num_outputs() == 2) return absl::OkStatus();
 
-  Scratch<int64_t> more_room;
-  TENON_ASSIGN_OR_RETURN(const auto counts, more_room.Allocate(count, c.allocator()));
+  const std::span<int64_t> counts = firsts;
   std::ranges::fill(counts, 0);
   for (int64_t number : numbers) ++counts[number];
   return SetIndexOutput(c, 2, counts);
 }
 
 absl::Status UniqueShapes(PrepareContext& c) {
-  TENON_RETURN_IF_ERROR(CheckRank("x", c.shape(0), 1));
-  for (int i = 0; i < c.num_outputs(); ++i) c.SetOutput(i, i == 1 ? c.shape(0) : UnknownSizes(1));
+  for (int i = 0; i < c.num_outputs(); ++i) c.SetOutput(i, UnknownSizes(1));
+  if (c.num_inputs() == 2) {
+    c.SetOutput(0, UnknownSizes(c.shape(0).rank()));
+    return absl::OkStatus();
+  }
+  c.SetOutput(1, c.shape(0));
+  return CheckRank("x", c.shape(0), 1);
+}
+
+// The elements of x that are not in y, and their places.
+absl::Status ListDiff(ComputeContext& c) {
+  const Tensor& x = c.input(0);
+  const Tensor& y = c.input(1);
+  TENON_RETURN_IF_ERROR(CheckRank("x", x.shape(), 1));
+  TENON_RETURN_IF_ERROR(CheckRank("y", y.shape(), 1));
+  const int64_t total = x.num_elements() + y.num_elements();
+  if (total > std::numeric_limits<int32_t>::max()) {
+    return InvalidArgument("x and y have more elements than an int32 can count");
+  }
+  TENON_ASSIGN_OR_RETURN(Tensor joined, Tensor::Allocate(x.dtype(), {total}, c.allocator()));
+  std::copy_n(x.data(), x.num_bytes(), std::copy_n(y.data(), y.num_bytes(), joined.mutable_data()));
+  Scratch<int64_t> room;
+  TENON_ASSIGN_OR_RETURN(const auto numbers, room.Allocate(total, c.allocator()));
+  TENON_RETURN_IF_ERROR(NumberElements(joined, numbers, c.allocator()).status());
+  int64_t last_of_y = -1;
+  for (const int64_t number : numbers.first(y.num_elements()))
+    last_of_y = std::max(last_of_y, number);
+  int64_t count = 0;
+  for (int64_t i = 0; i < x.num_elements(); ++i) {
+    if (numbers[y.num_elements() + i] > last_of_y) numbers[count++] = i;
+  }
+  TENON_RETURN_IF_ERROR(PickSlices(c, 0, numbers.first(count)));
+  return SetIndexOutput(c, 1, numbers.first(count));
+}
+
+absl::Status ListDiffShapes(PrepareContext& c) {
+  for (int i = 0; i < 2; ++i) c.SetOutput(i, UnknownSizes(1));
   return absl::OkStatus();
 }
 
@@ -121,6 +214,10 @@ void RegisterSearchOps(OpRegistry& ops) {
   ops.Add("Unique", "T -> T, index", Unique, UniqueShapes).Where("T", kUniqueTypes);
   ops.Add("UniqueWithCounts", "T -> T, index, index", Unique, UniqueShapes)
       .Where("T", kUniqueTypes);
+  ops.Add("UniqueV2", "T, index -> T, index", Unique, UniqueShapes).Where("T", kUniqueTypes);
+  ops.Add("UniqueWithCountsV2", "T, index -> T, index, index", Unique, UniqueShapes)
+      .Where("T", kUniqueTypes);
+  ops.Add("ListDiff", "T, T -> T, index", ListDiff, ListDiffShapes).Where("T", kUniqueTypes);
 }
 
 }  // namespace tenon

@@ -52,7 +52,8 @@ struct SpaceAndDepth {
     const Ints in_wide = DenseStrides(wide);
     StridedCopy copy(c.input_type(0));
     const auto add_axis = [&](int64_t size, int64_t wide_stride, int64_t deep_stride) {
-      copy.AddAxis(size, to_depth ? wide_stride : deep_stride, to_depth ? deep_stride : wide_stride);
+      copy.AddAxis(size, to_depth ? wide_stride : deep_stride,
+                   to_depth ? deep_stride : wide_stride);
     };
     const int64_t pixel = wide[channel] * in_deep[channel];
     if (!channels_first) add_axis(wide[channel], 1, 1);

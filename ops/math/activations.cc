@@ -64,6 +64,7 @@ void RegisterActivations(OpRegistry& ops) {
   AddUnary<kFloatTypes, kSoftplus>(ops, "Softplus", []<typename T>(T x) {
     return std::max(x, T{0}) + std::log1p(std::exp(-std::abs(x)));
   });
+  AddUnary<kFloatTypes, kSoftsign>(ops, "Softsign", [](auto x) { return x / (1 + std::abs(x)); });
   AddUnary<kInexactTypes, kTanh>(ops, "Tanh", [](auto x) { return std::tanh(x); });
   AddUnary<kInexactTypes, kSigmoid>(ops, "Sigmoid",
                                     []<typename T>(T x) { return T{1} / (T{1} + std::exp(-x)); });

@@ -108,6 +108,30 @@ struct BiasAdd {
   }
 };
 
+// The cross products of vectors of three elements.
+absl::Status PrepareCross(PrepareContext& c) {
+  const Shape& shape = c.shape(0);
+  if (!MayBeEqual(shape, c.shape(1)) || shape.rank() == 0 || !MayBeEqual(shape.back(), 3)) {
+    return InvalidArgument("needs two equal shapes that end in 3, not ", shape, " and ",
+                           c.shape(1));
+  }
+  c.SetOutput(0, shape);
+  if (!c.NeedsKernel()) return absl::OkStatus();
+  return VisitType<kRealTypes>(c.input_type(0), [&]<typename T>() {
+    return c.Run([count = shape.num_elements()](const RunContext& io) {
+      for (int64_t first = 0; first < count; first += 3) {
+        const auto at = [&](int operand, int i) {
+          return Wrapping(static_cast<ComputeType<T>>(io.in<T>(operand)[first + i % 3]));
+        };
+        for (int i = 0; i < 3; ++i) {
+          io.out<T>(0)[first + i] =
+              static_cast<T>(at(0, i + 1) * at(1, i + 2) - at(0, i + 2) * at(1, i + 1));
+        }
+      }
+    });
+  });
+}
+
 }  // namespace
 
 absl::Status PrepareAdd(PrepareContext& c) {
@@ -123,11 +147,16 @@ void RegisterArithmetic(OpRegistry& ops) {
   ops.Add("AddV2", "T, T -> T", PrepareAdd).Where("T", kNumberTypes);
   ops.Add("Sub", "T, T -> T", PrepareSub).Where("T", kNumberTypes);
   ops.Add("AddN", "T... -> T", PrepareAddN).Where("T", kNumberTypes);
+  ops.Add("AccumulateNV2", "T... -> T", PrepareAddN).Where("T", kNumberTypes);
+  ops.Add("Cross", "T, T -> T", PrepareCross).Where("T", kRealTypes);
+  ops.Add("BiasAddV1", "T, T -> T", BiasAdd{}).Where("T", kNumberTypes);
   ops.Add("BiasAdd", "T, T -> T", BiasAdd{})
       .Where("T", kNumberTypes)
       .Attr("data_format", &BiasAdd::channels_first, {{"NHWC", false}, {"NCHW", true}});
   AddBinary<kNumberTypes, kMul>(ops, "Mul",
                                 [](auto a, auto b) { return Wrapping(a) * Wrapping(b); });
+  AddBinary<kFloatTypes | kComplexTypes>(
+      ops, "MulNoNan", []<typename T>(T a, T b) { return b == T{0} ? T{0} : a * b; });
   AddBinary<kNumberTypes - kUnsignedTypes>(ops, "Pow", Power{});
   AddBinary<kFloatTypes | kComplexTypes | kIndexTypes, kSquaredDifference>(
       ops, "SquaredDifference", []<typename T>(T a, T b) {

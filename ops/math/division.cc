@@ -76,6 +76,28 @@ struct FloorMod {
   }
 };
 
+struct TruncateDiv {
+  template <std::integral T>
+  Checked<T> operator()(T a, T b) const {
+    return Division(a, b).Quotient();
+  }
+  template <typename T>
+  T operator()(T a, T b) const {
+    return std::trunc(a / b);
+  }
+};
+
+struct TruncateMod {
+  template <std::integral T>
+  Checked<T> operator()(T a, T b) const {
+    return Division(a, b).Remainder();
+  }
+  template <typename T>
+  T operator()(T a, T b) const {
+    return std::fmod(a, b);
+  }
+};
+
 }  // namespace
 
 void RegisterDivision(OpRegistry& ops) {
@@ -85,6 +107,10 @@ void RegisterDivision(OpRegistry& ops) {
       ops, "DivNoNan", []<typename T>(T a, T b) { return b == T{0} ? T{0} : a / b; });
   AddBinary<kRealTypes>(ops, "FloorDiv", FloorDiv{});
   AddBinary<kRealTypes>(ops, "FloorMod", FloorMod{});
+  AddBinary<kRealTypes>(ops, "TruncateDiv", TruncateDiv{});
+  for (const char* name : {"TruncateMod", "Mod"}) {
+    AddBinary<kIndexTypes | TypeSet{DType::kFloat32, DType::kFloat64}>(ops, name, TruncateMod{});
+  }
 }
 
 }  // namespace tenon

@@ -3,11 +3,13 @@
 
 #include "ops/engines/scalar.h"
 #include "ops/math/register.h"
+#include "ops/sizes.h"
 
 namespace tenon {
 namespace {
 
 constexpr TypeSet kRangeTypes = kFloatTypes | kIndexTypes;
+constexpr TypeSet kLinSpaceTypes{DType::kFloat32, DType::kFloat64};
 
 template <typename T>
 absl::StatusOr<int64_t> CountSteps(T start, T limit, T delta) {
@@ -56,11 +58,33 @@ absl::Status PrepareRange(PrepareContext& c) {
   });
 }
 
+absl::Status PrepareLinSpace(PrepareContext& c) {
+  TENON_RETURN_IF_ERROR(CheckRank("start", c.shape(0), 0));
+  TENON_RETURN_IF_ERROR(CheckRank("stop", c.shape(1), 0));
+  TENON_RETURN_IF_ERROR(CheckRank("num", c.shape(2), 0));
+  c.SetOutput(0, {kUnknownSize});
+  TENON_ASSIGN_OR_RETURN(const int64_t count, c.ReadInt(2));
+  if (count < 1) return InvalidArgument("num ", count, " is not positive");
+  c.SetOutput(0, {count});
+  if (!c.NeedsKernel()) return absl::OkStatus();
+  return VisitType<kLinSpaceTypes>(c.input_type(0), [&]<typename T>() {
+    return c.Run([count](const RunContext& io) {
+      const T start = *io.in<T>(0);
+      const T step = (*io.in<T>(1) - start) / static_cast<T>(count - 1);
+      T* out = io.out<T>(0);
+      for (int64_t i = 1; i < count - 1; ++i) out[i] = start + step * static_cast<T>(i);
+      out[count - 1] = *io.in<T>(1);
+      out[0] = start;
+    });
+  });
+}
+
 }  // namespace
 
 void RegisterRange(OpRegistry& ops) {
   ops.Add("Range", "const Tidx, const Tidx, const Tidx -> Tidx", PrepareRange)
       .Where("Tidx", kRangeTypes);
+  ops.Add("LinSpace", "T, T, const index -> T", PrepareLinSpace).Where("T", kLinSpaceTypes);
 }
 
 }  // namespace tenon

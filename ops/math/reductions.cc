@@ -1,5 +1,8 @@
 // Sums, products and extremes along axes.
+#include "ops/math/reductions.h"
+
 #include <bit>
+#include <cmath>
 #include <limits>
 
 #include "ops/engines/reduce.h"
@@ -33,6 +36,44 @@ struct Prod {
   auto Result(int64_t /*count*/) const { return total; }
   Accumulator<T> total = 1;
 };
+
+template <typename T>
+struct SumOfSquares {
+  void Add(ComputeType<T> x) {
+    if constexpr (Complex<T>) {
+      total += std::norm(static_cast<std::complex<double>>(x));
+    } else {
+      total += static_cast<double>(x) * static_cast<double>(x);
+    }
+  }
+  double total = 0;
+};
+
+template <typename T>
+struct EuclideanNorm : SumOfSquares<T> {
+  auto Result(int64_t /*count*/) const {
+    const double norm = std::sqrt(this->total);
+    if constexpr (std::integral<T>) {
+      return static_cast<uint64_t>(std::min(norm, 0x1p63));
+    } else {
+      return static_cast<Eigen::NumTraits<ComputeType<T>>::Real>(norm);
+    }
+  }
+};
+
+template <typename T>
+struct HalfSumOfSquares : SumOfSquares<T> {
+  double Result(int64_t /*count*/) const { return this->total / 2; }
+};
+
+absl::Status PrepareL2Loss(PrepareContext& c) {
+  c.SetOutput(0, {});
+  if (!c.NeedsKernel()) return absl::OkStatus();
+  const auto all = static_cast<AxisSet>((uint64_t{1} << c.shape(0).rank()) - 1);
+  return VisitType<kFloatTypes>(c.input_type(0), [&]<typename T>() {
+    return RunReduction(c, all, &ReduceWith<HalfSumOfSquares<T>, T, T>);
+  });
+}
 
 // What every number is at least as large as, or as small as.
 template <typename T, bool kLargest>
@@ -117,6 +158,15 @@ void AddArgExtreme(OpRegistry& ops, std::string_view name) {
 
 }  // namespace
 
+ReduceLoop SumLoop(DType dtype) {
+  ReduceLoop loop = nullptr;
+  VisitType<kNumberTypes>(dtype, [&]<typename T>() {
+    loop = &ReduceWith<Sum<T>, T, T>;
+    return absl::OkStatus();
+  }).IgnoreError();
+  return loop;
+}
+
 void RegisterReductions(OpRegistry& ops) {
   AddReduction<kNumberTypes, Sum, FloatFunction::kSum>(ops, "Sum");
   AddReduction<kNumberTypes, Mean, FloatFunction::kMean>(ops, "Mean");
@@ -125,6 +175,8 @@ void RegisterReductions(OpRegistry& ops) {
   AddReduction<kRealTypes, Min, FloatFunction::kMin>(ops, "Min");
   AddReduction<TypeSet{DType::kBool}, Max>(ops, "Any");
   AddReduction<TypeSet{DType::kBool}, Min>(ops, "All");
+  AddReduction<kNumberTypes, EuclideanNorm>(ops, "EuclideanNorm");
+  ops.Add("L2Loss", "T -> T", PrepareL2Loss).Where("T", kFloatTypes);
   AddArgExtreme<true>(ops, "ArgMax");
   AddArgExtreme<false>(ops, "ArgMin");
 }

@@ -7,14 +7,22 @@ namespace tenon {
 void RegisterMathOps(OpRegistry& ops) {
   RegisterActivations(ops);
   RegisterArithmetic(ops);
+  RegisterBitwise(ops);
   RegisterCast(ops);
   RegisterComparisons(ops);
+  RegisterComplex(ops);
   RegisterDivision(ops);
+  RegisterFloats(ops);
   RegisterFused(ops);
+  RegisterHistograms(ops);
   RegisterRange(ops);
   RegisterReductions(ops);
+  RegisterScans(ops);
+  RegisterSegments(ops);
   RegisterSelect(ops);
   RegisterSoftmax(ops);
+  RegisterSpecialFunctions(ops);
+  RegisterTrigonometry(ops);
   RegisterUnaryMath(ops);
 }
 

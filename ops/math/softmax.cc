@@ -1,4 +1,6 @@
 // Softmax and its logarithm, along the last axis.
+#include "ops/math/softmax.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -33,32 +35,31 @@ absl::Status PrepareSoftmax(PrepareContext& c) {
   c.SetOutput(0, shape);
   if (!c.NeedsKernel()) return absl::OkStatus();
   c.MayOverwrite(0, 0);
-  return VisitType<kFloatTypes>(c.input_type(0), [&]<typename T>() {
-    BlockLoop loop = nullptr;
-    double nanos = 10;
-    if constexpr (std::same_as<T, float>) {
-      const auto function =
-          kLogarithm ? simd::FloatFunction::kLogSoftmax : simd::FloatFunction::kSoftmax;
-      loop = simd::RowLoop(function);
-      nanos = simd::InfoOf(function).nanos;
-    } else {
-      loop = &PlainSoftmax<T, kLogarithm>;
-    }
-    return c.Run([loop, nanos, rows = shape.Product(0, shape.rank() - 1),
-                  length = shape.back()](const RunContext& io) {
-      io.ParallelFor(rows, nanos * static_cast<double>(length),
-                     [&](int64_t begin, int64_t end, int) {
-                       loop({end - begin,
-                             length,
-                             io.out<T>(0) + begin * length,
-                             length,
-                             {{io.in<T>(0) + begin * length, length, 1}}});
-                     });
+  const DType dtype = c.input_type(0);
+  const double nanos =
+      dtype == DType::kFloat32 ? simd::InfoOf(simd::FloatFunction::kSoftmax).nanos : 10;
+  return c.Run([loop = SoftmaxLoop(dtype, kLogarithm), nanos, bytes = SizeOf(dtype),
+                rows = shape.Product(0, shape.rank() - 1),
+                length = shape.back()](const RunContext& io) {
+    io.ParallelFor(rows, nanos * static_cast<double>(length), [&](int64_t begin, int64_t end, int) {
+      const size_t first = begin * length * bytes;
+      loop({end - begin, length, io.out(0) + first, length, {{io.in(0) + first, length, 1}}});
     });
   });
 }
 
 }  // namespace
+
+BlockLoop SoftmaxLoop(DType dtype, bool logarithm) {
+  using enum simd::FloatFunction;
+  if (dtype == DType::kFloat32) return simd::RowLoop(logarithm ? kLogSoftmax : kSoftmax);
+  BlockLoop loop = nullptr;
+  VisitType<kFloatTypes - TypeSet{DType::kFloat32}>(dtype, [&]<typename T>() {
+    loop = logarithm ? &PlainSoftmax<T, true> : &PlainSoftmax<T, false>;
+    return absl::OkStatus();
+  }).IgnoreError();
+  return loop;
+}
 
 void RegisterSoftmax(OpRegistry& ops) {
   ops.Add("Softmax", "T -> T", PrepareSoftmax<false>).Where("T", kFloatTypes);

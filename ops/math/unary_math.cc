@@ -1,4 +1,4 @@
-// Mathematical functions of one number.
+// Signs, roots, exponentials, logarithms and rounding.
 #include <cmath>
 #include <complex>
 
@@ -62,7 +62,7 @@ void RegisterUnaryMath(OpRegistry& ops) {
   AddUnary<kInexactTypes, kSqrt>(ops, "Sqrt", [](auto x) { return std::sqrt(x); });
   AddUnary<kInexactTypes, kRsqrt>(ops, "Rsqrt",
                                   []<typename T>(T x) { return T{1} / std::sqrt(x); });
-  AddUnary<kInexactTypes, kReciprocal>(ops, "Reciprocal", []<typename T>(T x) { return T{1} / x; });
+  AddUnary<kInexactTypes, kExpm1>(ops, "Expm1", [](auto x) { return Eigen::numext::expm1(x); });
   AddUnary<kInexactTypes, kExp>(ops, "Exp", [](auto x) { return std::exp(x); });
   AddUnary<kInexactTypes, kLog>(ops, "Log", [](auto x) { return std::log(x); });
   AddUnary<kInexactTypes, kLog1p>(ops, "Log1p", [](auto x) { return Log1pOf(x); });
@@ -70,8 +70,19 @@ void RegisterUnaryMath(OpRegistry& ops) {
   AddUnary<kFloatTypes, kErfc>(ops, "Erfc", [](auto x) { return std::erfc(x); });
   AddUnary<kFloatTypes, kFloor>(ops, "Floor", [](auto x) { return std::floor(x); });
   AddUnary<kFloatTypes, kCeil>(ops, "Ceil", [](auto x) { return std::ceil(x); });
-  AddUnary<kFloatTypes | kIndexTypes, kRound>(ops, "Round", [](auto x) { return RoundToEven(x); });
-  AddPredicate<kFloatTypes>(ops, "IsNan", [](auto x) { return std::isnan(x); });
+  for (const char* name : {"Round", "Rint"}) {
+    AddUnary<kFloatTypes | kIndexTypes, kRound>(ops, name, [](auto x) { return RoundToEven(x); });
+  }
+  for (const char* name : {"Reciprocal", "Inv"}) {
+    AddUnary<kInexactTypes, kReciprocal>(ops, name, []<typename T>(T x) { return T{1} / x; });
+  }
+  // These are zero wherever x is, whatever y holds.
+  AddBinary<kInexactTypes>(ops, "Xdivy",
+                           []<typename T>(T x, T y) { return x == T{0} ? x : x / y; });
+  AddBinary<kInexactTypes>(ops, "Xlogy",
+                           []<typename T>(T x, T y) { return x == T{0} ? x : x * std::log(y); });
+  AddBinary<kInexactTypes>(ops, "Xlog1py",
+                           []<typename T>(T x, T y) { return x == T{0} ? x : x * Log1pOf(y); });
 }
 
 }  // namespace tenon

@@ -48,68 +48,81 @@ void MultiplyRows(const ProductLayout& layout, const Wide* a, const Wide* b, Wid
   }
 }
 
-// `multiply(io, a, b, c)` works on the wide copies, and has the first `scratch_bytes` to itself.
+// `multiply(threads, a, b, c, scratch)` works on the wide copies, and has the first `scratch_bytes`
+// to itself.
 template <typename Wide, typename Multiply>
-absl::Status RunWidened(PrepareContext& c, bool conjugate_a, bool conjugate_b, size_t scratch_bytes,
-                        Multiply multiply) {
+absl::StatusOr<ProductKernel> Widened(ProductTensor a, ProductTensor b, ProductTensor c,
+                                      size_t scratch_bytes, Multiply multiply) {
   Conversion widen[2];
   for (int i = 0; i < 2; ++i) {
-    TENON_RETURN_IF_ERROR(VisitType<kTypes<Wide>>(c.input_type(i), [&]<typename T>() {
+    TENON_RETURN_IF_ERROR(VisitType<kTypes<Wide>>((i == 0 ? a : b).dtype, [&]<typename T>() {
       widen[i] = &Convert<T, Wide>;
       return absl::OkStatus();
     }));
   }
   Conversion narrow = nullptr;
-  TENON_RETURN_IF_ERROR(VisitType<kTypes<Wide>>(c.output_type(0), [&]<typename T>() {
+  TENON_RETURN_IF_ERROR(VisitType<kTypes<Wide>>(c.dtype, [&]<typename T>() {
     narrow = &Convert<Wide, T>;
     return absl::OkStatus();
   }));
-  const int64_t a_size = c.shape(0).num_elements();
-  const int64_t b_size = c.shape(1).num_elements();
-  const int64_t c_size = c.output_shape(0).num_elements();
-  c.SetScratch(scratch_bytes + (a_size + b_size + c_size) * sizeof(Wide));
-  return c.Run([=](const RunContext& io) {
-    Wide* a = io.scratch<Wide>() + scratch_bytes / sizeof(Wide);
-    Wide* b = a + a_size;
-    Wide* product = b + b_size;
-    widen[0](io.in(0), a_size, conjugate_a, a);
-    widen[1](io.in(1), b_size, conjugate_b, b);
-    multiply(io, a, b, product);
-    narrow(product, c_size, false, io.out(0));
-  });
+  return ProductKernel{scratch_bytes + (a.elements + b.elements + c.elements) * sizeof(Wide),
+                       [=](const Parallelism& threads, const std::byte* from_a,
+                           const std::byte* from_b, std::byte* to, std::byte* scratch) {
+                         auto* wide_a = reinterpret_cast<Wide*>(scratch + scratch_bytes);
+                         Wide* wide_b = wide_a + a.elements;
+                         Wide* product = wide_b + b.elements;
+                         widen[0](from_a, a.elements, a.conjugate, wide_a);
+                         widen[1](from_b, b.elements, b.conjugate, wide_b);
+                         multiply(threads, wide_a, wide_b, product, scratch);
+                         narrow(product, c.elements, false, to);
+                       }};
 }
 
 template <typename Wide>
-absl::Status RunPlainLoops(PrepareContext& c, const ProductLayout& layout, bool conjugate_a,
-                           bool conjugate_b) {
+absl::StatusOr<ProductKernel> PlainLoops(const ProductLayout& layout, ProductTensor a,
+                                         ProductTensor b, ProductTensor c) {
   const double nanos_per_row = static_cast<double>(layout.k) * static_cast<double>(layout.n) / 2;
-  return RunWidened<Wide>(c, conjugate_a, conjugate_b, 0,
-                          [=](const RunContext& io, const Wide* a, const Wide* b, Wide* product) {
-                            io.ParallelFor(layout.count() * layout.m, nanos_per_row,
-                                           [&](int64_t begin, int64_t end, int) {
-                                             MultiplyRows(layout, a, b, product, begin, end);
-                                           });
-                          });
+  return Widened<Wide>(a, b, c, 0,
+                       [=](const Parallelism& threads, const Wide* wide_a, const Wide* wide_b,
+                           Wide* product, std::byte* /*scratch*/) {
+                         threads.ParallelFor(layout.count() * layout.m, nanos_per_row,
+                                             [&](int64_t begin, int64_t end, int) {
+                                               MultiplyRows(layout, wide_a, wide_b, product, begin,
+                                                            end);
+                                             });
+                       });
 }
 
 }  // namespace
 
+absl::StatusOr<ProductKernel> ChooseProduct(const ProductLayout& layout, ProductTensor a,
+                                            ProductTensor b, ProductTensor c, int threads) {
+  if (kTypes<double>.contains(c.dtype)) return PlainLoops<double>(layout, a, b, c);
+  if (kTypes<Complex>.contains(c.dtype)) return PlainLoops<Complex>(layout, a, b, c);
+  if (!kTypes<float>.contains(c.dtype)) return PlainLoops<uint64_t>(layout, a, b, c);
+  const BatchedGemm gemm(layout, threads);
+  const auto multiply = [gemm](const Parallelism& parallelism, const void* from_a,
+                               const void* from_b, void* to, void* scratch) {
+    gemm.Run(parallelism, static_cast<const float*>(from_a), static_cast<const float*>(from_b),
+             static_cast<float*>(to), static_cast<float*>(scratch));
+  };
+  if (a.dtype == DType::kFloat32 && b.dtype == a.dtype && c.dtype == a.dtype) {
+    return ProductKernel{gemm.scratch_bytes(), multiply};
+  }
+  return Widened<float>(a, b, c, gemm.scratch_bytes(), multiply);
+}
+
 absl::Status MultiplyWidened(PrepareContext& c, const ProductLayout& layout, bool conjugate_a,
                              bool conjugate_b) {
-  const DType dtype = c.output_type(0);
-  if (kTypes<float>.contains(dtype)) {
-    const BatchedGemm gemm(layout, c.threads());
-    return RunWidened<float>(
-        c, false, false, gemm.scratch_bytes(),
-        [=](const RunContext& io, const float* a, const float* b, float* product) {
-          gemm.Run(io, a, b, product, io.scratch<float>());
-        });
-  }
-  if (kTypes<double>.contains(dtype)) return RunPlainLoops<double>(c, layout, false, false);
-  if (kTypes<Complex>.contains(dtype)) {
-    return RunPlainLoops<Complex>(c, layout, conjugate_a, conjugate_b);
-  }
-  return RunPlainLoops<uint64_t>(c, layout, false, false);
+  TENON_ASSIGN_OR_RETURN(
+      ProductKernel kernel,
+      ChooseProduct(layout, {c.input_type(0), c.shape(0).num_elements(), conjugate_a},
+                    {c.input_type(1), c.shape(1).num_elements(), conjugate_b},
+                    {c.output_type(0), c.output_shape(0).num_elements()}, c.threads()));
+  c.SetScratch(kernel.scratch_bytes);
+  return c.Run([run = std::move(kernel.run)](const RunContext& io) {
+    run(io, io.in(0), io.in(1), io.out(0), io.scratch());
+  });
 }
 
 }  // namespace tenon

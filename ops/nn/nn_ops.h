@@ -8,10 +8,16 @@ namespace tenon {
 
 void RegisterBatchNormOps(OpRegistry& ops);
 void RegisterConvolutionOps(OpRegistry& ops);
+void RegisterCrossEntropyOps(OpRegistry& ops);
+void RegisterCtcOps(OpRegistry& ops);
+void RegisterEinsumOp(OpRegistry& ops);
 void RegisterFusedConvolutionOps(OpRegistry& ops);
+void RegisterLrnOp(OpRegistry& ops);
 void RegisterMatMulOps(OpRegistry& ops);
 void RegisterPackedMatMulOp(OpRegistry& ops);
 void RegisterPoolingOps(OpRegistry& ops);
+void RegisterTopKOps(OpRegistry& ops);
+void RegisterTransposedConvolutionOps(OpRegistry& ops);
 
 }  // namespace tenon
 

@@ -6,10 +6,16 @@ namespace tenon {
 void RegisterNnOps(OpRegistry& ops) {
   RegisterBatchNormOps(ops);
   RegisterConvolutionOps(ops);
+  RegisterCrossEntropyOps(ops);
+  RegisterCtcOps(ops);
+  RegisterEinsumOp(ops);
   RegisterFusedConvolutionOps(ops);
+  RegisterLrnOp(ops);
   RegisterMatMulOps(ops);
   RegisterPackedMatMulOp(ops);
   RegisterPoolingOps(ops);
+  RegisterTopKOps(ops);
+  RegisterTransposedConvolutionOps(ops);
 }
 
 }  // namespace tenon

@@ -10,6 +10,7 @@
 #include "hwy/foreach_target.h"
 #include "hwy/highway.h"
 #include "ops/simd/math-inl.h"
+#include "ops/simd/trigonometry-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenon::simd::HWY_NAMESPACE {
@@ -43,27 +44,32 @@ HWY_INLINE V Apply(D d, V x) {
     const V rounded = hn::CopySignToAbs(hn::Sub(hn::Add(hn::Abs(x), big), big), x);
     return hn::IfThenElse(hn::Lt(hn::Abs(x), big), rounded, x);
   }
-  if constexpr (kF == kExp) return Exp(d, x);
-  if constexpr (kF == kLog) return Log(d, x);
-  if constexpr (kF == kLog1p) return Log1p(d, x);
-  if constexpr (kF == kTanh) return Tanh(d, x);
+  if constexpr (kF == kExp) return HWY_NAMESPACE::Exp(d, x);
+  if constexpr (kF == kLog) return HWY_NAMESPACE::Log(d, x);
+  if constexpr (kF == kLog1p) return HWY_NAMESPACE::Log1p(d, x);
+  if constexpr (kF == kTanh) return HWY_NAMESPACE::Tanh(d, x);
   if constexpr (kF == kSigmoid) return Sigmoid(d, x);
   if constexpr (kF == kErf) return Erf(d, x);
   if constexpr (kF == kErfc) return Erfc(d, x);
   if constexpr (kF == kRelu) return Relu(d, x);
   if constexpr (kF == kRelu6) return Relu6(d, x);
-  if constexpr (kF == kElu) return hn::IfThenElse(hn::Lt(x, zero), hn::Sub(Exp(d, x), one), x);
+  if constexpr (kF == kElu)
+    return hn::IfThenElse(hn::Lt(x, zero), hn::Sub(HWY_NAMESPACE::Exp(d, x), one), x);
   if constexpr (kF == kSelu) {
     const V scale = hn::IfThenElse(hn::Lt(x, zero), hn::Set(d, float{kSeluScaleTimesAlpha}),
                                    hn::Set(d, float{kSeluScale}));
     return hn::Mul(scale, Apply<kElu>(d, x));
   }
-  if constexpr (kF == kSoftplus) return hn::Add(Relu(d, x), Log1p(d, Exp(d, hn::Neg(hn::Abs(x)))));
+  if constexpr (kF == kSoftplus)
+    return hn::Add(Relu(d, x), HWY_NAMESPACE::Log1p(d, HWY_NAMESPACE::Exp(d, hn::Neg(hn::Abs(x)))));
+  if constexpr (kF == kSoftsign) return hn::Div(x, hn::Add(one, hn::Abs(x)));
+  if constexpr (kF >= kSin && kF <= kExpm1) return Trigonometric<kF>(d, x);
 }
 
 template <FloatFunction kF>
 HWY_INLINE V Apply(D d, V a, V b) {
   const V zero = hn::Zero(d);
+  if constexpr (kF == kAtan2) return Atan2(d, a, b);
   if constexpr (kF == kAdd) return hn::Add(a, b);
   if constexpr (kF == kSub) return hn::Sub(a, b);
   if constexpr (kF == kMul) return hn::Mul(a, b);

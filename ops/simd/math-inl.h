@@ -4,6 +4,9 @@
 // A lane's result depends on that lane alone, so a tail that goes through LoadFirst and StoreFirst
 // gets the bits that it would get in a full vector. NaN gives NaN. The polynomials are minimax
 // fits, and the stated errors are checked in tests/math.
+//
+// Highway has an Exp, a Log, a Log1p and a Tanh too, for narrower ranges. Where its math header may
+// be included, calls say HWY_NAMESPACE::Exp to mean these.
 #if defined(TENON_OPS_SIMD_MATH_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef TENON_OPS_SIMD_MATH_INL_H_
 #undef TENON_OPS_SIMD_MATH_INL_H_
@@ -160,7 +163,7 @@ HWY_INLINE hn::Vec<D> Log1p(D d, hn::Vec<D> x) {
   const auto sum = hn::Add(x, one);
   // What the sum lost to rounding, times the logarithm's slope. It is NaN at -1 and at infinity.
   const auto lost = hn::Div(hn::Sub(x, hn::Sub(sum, one)), sum);
-  const auto y = hn::Add(Log(d, sum), hn::IfThenElseZero(hn::Eq(lost, lost), lost));
+  const auto y = hn::Add(HWY_NAMESPACE::Log(d, sum), hn::IfThenElseZero(hn::Eq(lost, lost), lost));
   return hn::IfThenElse(hn::Eq(sum, one), x, y);
 }
 
@@ -168,7 +171,7 @@ HWY_INLINE hn::Vec<D> Log1p(D d, hn::Vec<D> x) {
 template <class D>
 HWY_INLINE hn::Vec<D> Sigmoid(D d, hn::Vec<D> x) {
   const auto one = hn::Set(d, 1);
-  return hn::Div(one, hn::Add(one, Exp(d, hn::Neg(x))));
+  return hn::Div(one, hn::Add(one, HWY_NAMESPACE::Exp(d, hn::Neg(x))));
 }
 
 // An odd function that rises as x p / q, and rounds to 1 from `flat` on.
@@ -208,7 +211,7 @@ HWY_INLINE hn::Vec<D> Erfc(D d, hn::Vec<D> x) {
   const auto q =
       Polynomial(d, size, 0.0569963222f, 0.400894493f, 1.31338411f, 2.38887708f, 2.36064457f, 1.0f);
   const auto square = hn::Mul(size, size);
-  const auto rough = hn::Mul(Exp(d, hn::Neg(square)), hn::Div(p, q));
+  const auto rough = hn::Mul(HWY_NAMESPACE::Exp(d, hn::Neg(square)), hn::Div(p, q));
   // The exponential magnifies the square's rounding error, which a fused multiply-add recovers.
   const auto tail = hn::NegMulAdd(hn::MulSub(size, size, square), rough, rough);
   return hn::IfThenElse(hn::Lt(x, hn::Zero(d)), hn::Sub(hn::Set(d, 2), tail), tail);

@@ -43,6 +43,19 @@ constexpr Function kFunctions[] = {
     {"Selu", [](double x) { return x < 0 ? 1.758099341 * std::expm1(x) : 1.050700987 * x; }, 2,
      2e-7},
     {"Softplus", [](double x) { return x > 40 ? x : std::log1p(std::exp(x)); }, 4},
+    {"Softsign", [](double x) { return x / (1 + std::abs(x)); }, 2},
+    {"Sin", [](double x) { return std::sin(x); }, 4, 1e-9},
+    {"Cos", [](double x) { return std::cos(x); }, 4, 1e-9},
+    {"Tan", [](double x) { return std::tan(x); }, 8, 1e-9},
+    {"Asin", [](double x) { return std::asin(x); }, 6},
+    {"Acos", [](double x) { return std::acos(x); }, 6},
+    {"Atan", [](double x) { return std::atan(x); }, 6},
+    {"Sinh", [](double x) { return std::sinh(x); }, 6},
+    {"Cosh", [](double x) { return std::cosh(x); }, 6},
+    {"Asinh", [](double x) { return std::asinh(x); }, 6},
+    {"Acosh", [](double x) { return std::acosh(x); }, 6},
+    {"Atanh", [](double x) { return std::atanh(x); }, 6},
+    {"Expm1", [](double x) { return std::expm1(x); }, 6},
 };
 
 std::vector<float> Samples(std::mt19937& random) {

@@ -1,0 +1,120 @@
+// Reductions of the rows that have the same segment id.
+#include <string>
+
+#include "ops/checking.h"
+#include "ops/engines/gather.h"
+#include "ops/engines/scalar.h"
+#include "ops/engines/scratch.h"
+#include "ops/engines/strided_copy.h"
+#include "ops/math/register.h"
+#include "ops/sizes.h"
+
+namespace tenon {
+namespace {
+
+// Rows with a negative id are dropped, and an empty segment is what StartOf gives.
+struct UnsortedSegments {
+  Update update;
+
+  absl::Status Prepare(PrepareContext& c) const {
+    TENON_RETURN_IF_ERROR(CheckRank("num_segments", c.shape(2), 0));
+    TENON_ASSIGN_OR_RETURN(Shape shape, ShapeBehind("segment_ids", c.shape(1), c.shape(0)));
+    const Scatter scatter{c.input_type(0), shape.num_elements(), false, update};
+    shape.Insert(0, kUnknownSize);
+    c.SetOutput(0, shape);
+    TENON_ASSIGN_OR_RETURN(shape[0], c.ReadInt(2));
+    if (shape[0] < 0) return InvalidArgument("num_segments ", shape[0], " is negative");
+    c.SetOutput(0, shape);
+    if (!NeedsCheckingKernel(c) || scatter.row_elements == 0) return absl::OkStatus();
+
+    const RowFinder finder(c.input_type(1), c.shape(1).num_elements(), {shape[0]},
+                           BadIndices::kIgnoreNegative);
+    c.SetScratch(finder.scratch_bytes());
+    return c.Run([=, start = StartOf(update, scatter.dtype),
+                  count = shape.num_elements()](const RunContext& io) -> absl::Status {
+      TENON_ASSIGN_OR_RETURN(const auto rows, finder.Find(io.in(1), io.scratch<int64_t>()));
+      FillElements(io, scatter.dtype, start.bytes, count, io.out(0));
+      scatter.Run(io, io.in(0), rows, io.out(0));
+      return absl::OkStatus();
+    });
+  }
+};
+
+absl::StatusOr<Shape> SortedSegmentsShape(const Shape& data, const Shape& ids) {
+  TENON_RETURN_IF_ERROR(CheckRank("segment_ids", ids, 1));
+  TENON_ASSIGN_OR_RETURN(Shape shape, ShapeBehind("segment_ids", ids, data));
+  shape.Insert(0, kUnknownSize);
+  return shape;
+}
+
+absl::Status DivideByCounts(std::span<const int64_t> ids, int64_t width, Tensor& sums) {
+  return VisitType<kNumberTypes>(sums.dtype(), [&]<typename T>() {
+    using Wide = std::conditional_t<std::signed_integral<T>, int64_t,
+                                    std::conditional_t<std::integral<T>, uint64_t, ComputeType<T>>>;
+    for (int64_t first = 0, end = 0; first < std::ssize(ids); first = end) {
+      while (end < std::ssize(ids) && ids[end] == ids[first]) ++end;
+      for (T& sum : sums.mutable_values<T>().subspan(ids[first] * width, width)) {
+        sum = static_cast<T>(static_cast<Wide>(sum) / static_cast<Wide>(end - first));
+      }
+    }
+    return absl::OkStatus();
+  });
+}
+
+// The last id fixes the result's size. An empty segment is 1 in a product, and otherwise 0.
+struct SortedSegments {
+  Update update;
+  bool averages = false;
+
+  absl::Status InferShapes(PrepareContext& c) const {
+    TENON_ASSIGN_OR_RETURN(Shape shape, SortedSegmentsShape(c.shape(0), c.shape(1)));
+    c.SetOutput(0, std::move(shape));
+    return absl::OkStatus();
+  }
+
+  absl::Status Compute(ComputeContext& c) const {
+    const Tensor& data = c.input(0);
+    const Tensor& given = c.input(1);
+    TENON_ASSIGN_OR_RETURN(Shape shape, SortedSegmentsShape(data.shape(), given.shape()));
+    Scratch<int64_t> room;
+    TENON_ASSIGN_OR_RETURN(const auto ids, room.Allocate(given.num_elements(), c.allocator()));
+    for (int64_t i = 0, previous = 0; i < std::ssize(ids); previous = ids[i++]) {
+      ids[i] = IndexAt(given.dtype(), given.data(), i);
+      if (ids[i] >= previous) continue;
+      return InvalidArgument("segment_ids must rise from 0, but fall to ", ids[i], " at entry ", i);
+    }
+    shape[0] = ids.empty() ? 0 : AddSizes(ids.back(), 1);
+    TENON_ASSIGN_OR_RETURN(Tensor* const result, c.AllocateOutput(0, shape));
+
+    const DType dtype = data.dtype();
+    const int64_t width = shape.Product(1, shape.rank());
+    const bool is_extreme = update == Update::kMin || update == Update::kMax;
+    FillElements(c, dtype, is_extreme ? kZeroElement : StartOf(update, dtype).bytes,
+                 shape.num_elements(), result->mutable_data());
+    // An extreme starts from one of the segment's own rows.
+    if (is_extreme) Scatter{dtype, width}.Run(c, data.data(), ids, result->mutable_data());
+    Scatter{dtype, width, false, update}.Run(c, data.data(), ids, result->mutable_data());
+    return averages ? DivideByCounts(ids, width, *result) : absl::OkStatus();
+  }
+};
+
+}  // namespace
+
+void RegisterSegments(OpRegistry& ops) {
+  for (const auto& [name, update] : {std::pair<std::string, Update>("SegmentSum", Update::kAdd),
+                                     {"SegmentProd", Update::kMul},
+                                     {"SegmentMin", Update::kMin},
+                                     {"SegmentMax", Update::kMax}}) {
+    const TypeSet types = TypesOf(update) - TypeSet{DType::kBool};
+    ops.Add(name, "T, index -> T", SortedSegments{update}).Where("T", types);
+    for (const std::string& counted : {"Unsorted" + name, name + "V2"}) {
+      ops.Add(counted, "T, Tindices, const index -> T", UnsortedSegments{update})
+          .Where("T", types)
+          .Where("Tindices", kGatherIndexTypes);
+    }
+  }
+  ops.Add("SegmentMean", "T, index -> T", SortedSegments{Update::kAdd, /*averages=*/true})
+      .Where("T", kNumberTypes);
+}
+
+}  // namespace tenon

@@ -1,0 +1,69 @@
+// The gamma, zeta and Bessel functions and their kin, from Eigen.
+#include <limits>
+
+#include "ops/engines/elementwise.h"
+#include "ops/math/register.h"
+#include "unsupported/Eigen/SpecialFunctions"
+
+namespace tenon {
+namespace {
+
+namespace special = Eigen::numext;
+
+constexpr TypeSet kTypes{DType::kFloat32, DType::kFloat64};
+constexpr TypeSet kTypesWithHalf = kTypes | TypeSet{DType::kFloat16};
+
+// In float64, so that values near zero survive the shift by one half.
+double InverseErf(double x) {
+  constexpr double kNearZero = 1e-5;
+  constexpr double kSlope = 0.88622692545275801365;  // sqrt(pi) / 2
+  if (std::abs(x) < kNearZero) return kSlope * x * (1 + kSlope * kSlope / 3 * x * x);
+  return std::copysign(special::ndtri((1 - std::abs(x)) / 2), x) * std::sqrt(0.5);
+}
+
+struct IncompleteBeta {
+  auto operator()(auto a, auto b, auto x) const { return special::betainc(a, b, x); }
+};
+
+absl::Status PrepareBetainc(PrepareContext& c) {
+  for (int i = 0; i < 3; ++i) {
+    const Shape& one = c.shape(i);
+    const Shape& next = c.shape((i + 1) % 3);
+    if (one.rank() > 0 && next.rank() > 0 && !MayBeEqual(one, next)) {
+      return InvalidArgument("operands must be scalars or alike, not ", one, " and ", next);
+    }
+  }
+  return PrepareElementwise<3, kTypes, FloatFunction::kNone, IncompleteBeta>(c);
+}
+
+void RegisterBesselFunctions(OpRegistry& ops) {
+  AddUnary<kTypesWithHalf>(ops, "BesselI0", [](auto x) { return special::bessel_i0(x); });
+  AddUnary<kTypesWithHalf>(ops, "BesselI0e", [](auto x) { return special::bessel_i0e(x); });
+  AddUnary<kTypesWithHalf>(ops, "BesselI1", [](auto x) { return special::bessel_i1(x); });
+  AddUnary<kTypesWithHalf>(ops, "BesselI1e", [](auto x) { return special::bessel_i1e(x); });
+  AddUnary<kTypesWithHalf>(ops, "BesselJ0", [](auto x) { return special::bessel_j0(x); });
+  AddUnary<kTypesWithHalf>(ops, "BesselJ1", [](auto x) { return special::bessel_j1(x); });
+  AddUnary<kTypesWithHalf>(ops, "BesselK0", [](auto x) { return special::bessel_k0(x); });
+  AddUnary<kTypesWithHalf>(ops, "BesselK0e", [](auto x) { return special::bessel_k0e(x); });
+  AddUnary<kTypesWithHalf>(ops, "BesselK1", [](auto x) { return special::bessel_k1(x); });
+  AddUnary<kTypesWithHalf>(ops, "BesselK1e", [](auto x) { return special::bessel_k1e(x); });
+  AddUnary<kTypesWithHalf>(ops, "BesselY0", [](auto x) { return special::bessel_y0(x); });
+  AddUnary<kTypesWithHalf>(ops, "BesselY1", [](auto x) { return special::bessel_y1(x); });
+}
+
+}  // namespace
+
+void RegisterSpecialFunctions(OpRegistry& ops) {
+  AddUnary<kTypesWithHalf>(ops, "Lgamma", [](auto x) { return special::lgamma(x); });
+  AddUnary<kTypesWithHalf>(ops, "Digamma", [](auto x) { return special::digamma(x); });
+  AddUnary<kTypes>(ops, "Ndtri", [](auto x) { return special::ndtri(x); });
+  AddUnary<kTypes>(ops, "Erfinv", [](auto x) { return InverseErf(x); });
+  AddBinary<kTypes>(ops, "Igamma", [](auto a, auto x) { return special::igamma(a, x); });
+  AddBinary<kTypes>(ops, "Igammac", [](auto a, auto x) { return special::igammac(a, x); });
+  AddBinary<kTypes>(ops, "Polygamma", [](auto n, auto x) { return special::polygamma(n, x); });
+  AddBinary<kTypes>(ops, "Zeta", [](auto x, auto q) { return special::zeta(x, q); });
+  ops.Add("Betainc", "T, T, T -> T", PrepareBetainc).Where("T", kTypes);
+  RegisterBesselFunctions(ops);
+}
+
+}  // namespace tenon
