@@ -268,6 +268,7 @@ absl::Status Interpreter::TakeResults(CallStack& stack, std::vector<Tensor>& res
 }
 
 void Interpreter::ParallelFor(int64_t count, double nanos_each, Parallelism::Body body) {
+  if (works_alone_) return body(0, count, 0);
   if (member_.seat != 0 && request_ != nullptr) request_->WakeCaller();
   OpEnvironment::ParallelFor(count, nanos_each, body);
 }

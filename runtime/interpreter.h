@@ -42,6 +42,9 @@ class Interpreter final : public OpEnvironment {
   static absl::Status TakeResults(CallStack& stack, std::vector<Tensor>& results,
                                   Allocator* allocator);
 
+  // The other threads have their own parts of the request, so its loops are not shared.
+  void WorkAlone() { works_alone_ = true; }
+
   void ParallelFor(int64_t count, double nanos_each, Parallelism::Body body) override;
 
  private:
@@ -67,6 +70,7 @@ class Interpreter final : public OpEnvironment {
   Request* const request_;
   const Interpreter* outer_ = nullptr;  // Whose kMapFn this runs trips of.
   const Future* awaited_ = nullptr;
+  bool works_alone_ = false;
   absl::Status stop_reason_;
 };
 

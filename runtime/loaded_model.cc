@@ -101,6 +101,10 @@ absl::StatusOr<std::shared_ptr<const LoadedModel>> LoadedModel::Create(const Pro
   for (const EntryPoint& entry : program.entry_points) {
     model->signatures_.push_back({entry.name, entry.inputs, entry.outputs});
     model->entry_functions_.push_back(&model->program.functions[entry.function]);
+    const bool splits = entry.rows_independent && !entry.has_side_effects &&
+                        !model->entry_functions_.back()->may_suspend &&
+                        RowSplitter::Suits(model->signatures_.back());
+    model->splitters_.push_back(splits ? std::make_unique<RowSplitter>() : nullptr);
   }
   for (uint32_t initializer : program.initializers) {
     std::vector<Tensor> none;
@@ -132,7 +136,7 @@ inline absl::StatusOr<const LinkedFunction*> LoadedModel::Admit(
 
 absl::Status LoadedModel::RunFunction(const LinkedFunction& function,
                                       std::span<const Tensor> inputs, std::vector<Tensor>& outputs,
-                                      const RunOptions& options) const {
+                                      const RunOptions& options, bool alone) const {
   if (function.may_suspend) {
     const auto request = MakeRef<Request>(*this, options);
     Push(function, inputs, outputs, request->root_stack());
@@ -146,19 +150,35 @@ absl::Status LoadedModel::RunFunction(const LinkedFunction& function,
   std::optional<Profiler> profiler;
   if (options.profile != nullptr) profiler.emplace(0);
   Push(function, inputs, outputs, stack);
-  TENON_RETURN_IF_ERROR(
-      Interpreter(*this, *workspace, limits, profiler ? &*profiler : nullptr).Run(stack));
+  Interpreter interpreter(*this, *workspace, limits, profiler ? &*profiler : nullptr);
+  if (alone) interpreter.WorkAlone();
+  TENON_RETURN_IF_ERROR(interpreter.Run(stack));
   if (profiler) profiler->AddTo(*options.profile);
   TENON_RETURN_IF_ERROR(Interpreter::TakeResults(stack, outputs, allocator.get()));
   std::move(unwind).Cancel();
   return absl::OkStatus();
 }
 
+absl::Status LoadedModel::RunByRows(RowSplitter& splitter, const LinkedFunction& function,
+                                    std::span<const Tensor> inputs, std::vector<Tensor>& outputs,
+                                    const RunOptions& options) const {
+  const auto run = [&](std::span<const Tensor> in, std::vector<Tensor>& out, bool alone) {
+    return RunFunction(function, in, out, options, alone);
+  };
+  return splitter.Run(*this, run, inputs, outputs);
+}
+
 absl::Status LoadedModel::Run(const Signature& signature, std::span<const Tensor> inputs,
                               std::vector<Tensor>& outputs, const RunOptions& options) const {
   absl::Status status = CatchExceptions([&] {
     TENON_ASSIGN_OR_RETURN(const LinkedFunction* function, Admit(signature, inputs));
-    TENON_RETURN_IF_ERROR(RunFunction(*function, inputs, outputs, options));
+    RowSplitter* splitter = splitters_[&signature - signatures_.data()].get();
+    if (splitter != nullptr && RowSplitter::HasManyRows(inputs) && crew != nullptr &&
+        options.profile == nullptr) {
+      TENON_RETURN_IF_ERROR(RunByRows(*splitter, *function, inputs, outputs, options));
+    } else {
+      TENON_RETURN_IF_ERROR(RunFunction(*function, inputs, outputs, options));
+    }
     return CheckOutputs(signature, outputs);
   });
   if (status.ok()) [[likely]]

@@ -7,6 +7,7 @@
 
 #include "runtime/engine.h"
 #include "runtime/program.h"
+#include "runtime/row_splitter.h"
 #include "tenon/model.h"
 
 namespace tenon {
@@ -31,12 +32,17 @@ class LoadedModel : public Engine {
   absl::StatusOr<const LinkedFunction*> Admit(const Signature& signature,
                                               std::span<const Tensor> inputs) const;
   absl::Status RunFunction(const LinkedFunction& function, std::span<const Tensor> inputs,
-                           std::vector<Tensor>& outputs, const RunOptions& options) const;
+                           std::vector<Tensor>& outputs, const RunOptions& options,
+                           bool alone = false) const;
+  absl::Status RunByRows(RowSplitter& splitter, const LinkedFunction& function,
+                         std::span<const Tensor> inputs, std::vector<Tensor>& outputs,
+                         const RunOptions& options) const;
   void StartHere(const Signature& signature, std::vector<Tensor> inputs, Model::Callback done,
                  const RunOptions& options) const;
 
   std::vector<Signature> signatures_;
   std::vector<const LinkedFunction*> entry_functions_;
+  std::vector<std::unique_ptr<RowSplitter>> splitters_;  // Null where rows must stay together.
 };
 
 }  // namespace tenon
