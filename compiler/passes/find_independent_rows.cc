@@ -102,7 +102,7 @@ class RowAnalysis {
   }
 
   bool RowsAreIndependent() {
-    for (mlir::Operation& op : block_.without_terminator()) {
+    for (mlir::Operation& op : llvm::drop_end(block_)) {
       if (EffectsOf(&op) >= Effects::kChecks) return false;
       const Dependence dependence = Classify(&op);
       for (mlir::Value result : op.getResults()) {
