@@ -9,12 +9,16 @@ namespace tenon::compiler {
 
 llvm::SmallVector<mlir::FlatSymbolRefAttr> FunctionsNamedBy(mlir::Operation* op) {
   llvm::SmallVector<mlir::FlatSymbolRefAttr> names;
+  const auto add = [&](mlir::Attribute attribute) {
+    if (const auto name = llvm::dyn_cast<mlir::FlatSymbolRefAttr>(attribute)) names.push_back(name);
+  };
   for (mlir::NamedAttribute attribute : op->getAttrDictionary()) {
+    // A list holds a Case's branches, and a dictionary a lowered node's own attributes.
     const mlir::Attribute value = attribute.getValue();
-    const auto list = llvm::dyn_cast<mlir::ArrayAttr>(value);
-    for (mlir::Attribute item : list ? list.getValue() : llvm::ArrayRef(value)) {
-      if (const auto name = llvm::dyn_cast<mlir::FlatSymbolRefAttr>(item)) names.push_back(name);
+    if (llvm::isa<mlir::ArrayAttr, mlir::DictionaryAttr>(value)) {
+      value.walkImmediateSubElements(add, [](mlir::Type) {});
     }
+    add(value);
   }
   return names;
 }
