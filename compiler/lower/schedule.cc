@@ -1,6 +1,7 @@
 // The loader turns each straight run of planned ops into one plan, so the fewer runs the better.
-#include <array>
-#include <queue>
+#include <algorithm>
+#include <numeric>
+#include <vector>
 
 #include "compiler/ir/ops.h"
 #include "compiler/ir/types.h"
@@ -27,31 +28,71 @@ void OrderUsersOfLists(std::vector<Step>& steps) {
   }
 }
 
-// Takes ops of one kind for as long as any is ready, in their old order.
+// Steps run phase by phase. Odd phases have the planned ops, and even ones the others.
+using Phases = std::vector<int>;
+
+// Takes ops of one kind for as long as any is ready.
+Phases EarliestPhases(const std::vector<Step>& steps) {
+  Phases phases(steps.size());
+  for (auto [step, phase] : llvm::zip_equal(steps, phases)) {
+    for (int needed : llvm::concat<const int>(step.producers, step.after)) {
+      phase = std::max(phase, phases[needed]);
+    }
+    if ((phase % 2 == 1) != IsPlanned(step.op)) ++phase;
+  }
+  return phases;
+}
+
+// The same phases, but each planned op waits until just before it is needed.
+Phases LatestPhases(const std::vector<Step>& steps, const Phases& earliest) {
+  const int last = std::ranges::max(earliest);
+  Phases phases(steps.size(), last);
+  for (int i = static_cast<int>(steps.size()) - 1; i >= 0; --i) {
+    if (earliest[i] % 2 == 0) {
+      phases[i] = earliest[i];
+    } else if (phases[i] % 2 == 0) {
+      --phases[i];
+    }
+    for (int needed : llvm::concat<const int>(steps[i].producers, steps[i].after)) {
+      phases[needed] = std::min(phases[needed], phases[i]);
+    }
+  }
+  return phases;
+}
+
+// How many results leave their plan. Each of them is allocated, where others lie in its arena.
+int64_t CountEscapes(const std::vector<Step>& steps, const Phases& phases) {
+  llvm::DenseMap<mlir::Operation*, int> phase_of;
+  for (auto [step, phase] : llvm::zip_equal(steps, phases)) phase_of[step.op] = phase;
+  int64_t count = 0;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (phases[i] % 2 == 0) continue;
+    const auto is_outside = [&](mlir::Operation* user) {
+      return phase_of.lookup(user) != phases[i];
+    };
+    for (mlir::Value result : steps[i].op->getResults()) {
+      count += llvm::any_of(result.getUsers(), is_outside) ? 1 : 0;
+    }
+  }
+  return count;
+}
+
 void ScheduleFunction(FuncOp function, CallEffects& effects) {
   std::vector<Step> steps = StepsOf(function, effects);
+  if (steps.empty()) return;
   OrderUsersOfLists(steps);
-  std::vector<llvm::SmallVector<int, 2>> followers(steps.size());
-  std::vector<int> missing(steps.size());
-  std::array<std::priority_queue<int, std::vector<int>, std::greater<>>, 2> ready;
-  for (int i = 0; i < std::ssize(steps); ++i) {
-    for (int needed : llvm::concat<int>(steps[i].producers, steps[i].after)) {
-      followers[needed].push_back(i);
-      ++missing[i];
-    }
-    if (missing[i] == 0) ready[IsPlanned(steps[i].op)].push(i);
+  Phases phases = EarliestPhases(steps);
+  // An op that waits keeps its operands alive, and a write would then have to copy its variable.
+  const auto writes = [&](const Step& step) { return effects.Of(step.op) == Effects::kWrites; };
+  if (llvm::none_of(steps, writes)) {
+    Phases latest = LatestPhases(steps, phases);
+    if (CountEscapes(steps, latest) < CountEscapes(steps, phases)) phases = std::move(latest);
   }
+  std::vector<int> order(steps.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](int i) { return std::pair(phases[i], i); });
   mlir::Operation* end = &function.front().back();
-  for (bool planned = false; !ready[0].empty() || !ready[1].empty(); planned = !planned) {
-    while (!ready[planned].empty()) {
-      const int next = ready[planned].top();
-      ready[planned].pop();
-      steps[next].op->moveBefore(end);
-      for (int follower : followers[next]) {
-        if (--missing[follower] == 0) ready[IsPlanned(steps[follower].op)].push(follower);
-      }
-    }
-  }
+  for (int i : order) steps[i].op->moveBefore(end);
 }
 
 }  // namespace
