@@ -19,6 +19,35 @@ std::optional<std::vector<std::string>> ConstantStrings(mlir::ValueRange operand
   return strings;
 }
 
+// One step decodes them all, and also hashes each string feature whose only use is to be hashed.
+void ReplaceDenseResults(mlir::Operation* parse, mlir::Value found,
+                         const std::vector<std::string>& keys, Rewriter& rewriter) {
+  const mlir::ValueRange features = parse->getResults().take_back(keys.size());
+  std::vector<int64_t> num_buckets;
+  std::vector<DType> types;
+  for (mlir::Value feature : features) {
+    mlir::Operation* user = SoleUser(feature);
+    const bool hashed = Is(user, "StringToHashBucketFast") && Bind(user).ok();
+    num_buckets.push_back(hashed ? Attr<int64_t>(user, "num_buckets") : 0);
+    types.push_back(hashed ? DType::kInt64 : DTypeOf(feature));
+  }
+  llvm::SmallVector<mlir::Value> operands{found};
+  llvm::append_range(operands, parse->getOperands().take_back(keys.size()));
+  mlir::Operation* step =
+      rewriter.BuildOp("_DenseFeatures", operands,
+                       {{"keys", keys},
+                        {"shapes", Attr<std::vector<PartialShape>>(parse, "dense_shapes")},
+                        {"num_buckets", num_buckets}},
+                       types);
+  for (size_t i = 0; i < features.size(); ++i) {
+    if (num_buckets[i] > 0) {
+      rewriter.Replace(SoleUser(features[i]), step->getResult(i));
+    } else {
+      rewriter.Replace(features[i], step->getResult(i));
+    }
+  }
+}
+
 bool SplitParse(mlir::Operation* op, Rewriter& rewriter) {
   if (!IsAnyOf(op, {"ParseExample", "ParseExampleV2"}) || !Bind(op).ok()) return false;
   const auto shapes = Attr<std::vector<PartialShape>>(op, "dense_shapes");
@@ -40,32 +69,27 @@ bool SplitParse(mlir::Operation* op, Rewriter& rewriter) {
   }
 
   std::rotate(keys->begin(), keys->begin() + sparse, keys->end());  // Dense columns come first.
-  const std::vector<DType> dense_types = DTypesOf(dense_results.getTypes());
-  std::vector<DType> types = dense_types;
+  std::vector<DType> types = DTypesOf(dense_results.getTypes());
   for (size_t i = 0; i < sparse; ++i) types.push_back(DTypeOf(op->getResult(sparse + i)));
   const mlir::Value found =
       rewriter.Build("_FindFeatures", op->getOperand(0), {{"keys", *keys}, {"types", types}});
   if (!Bind(found.getDefiningOp()).ok()) return false;
 
-  llvm::SmallVector<mlir::Value> results(3 * sparse);
   for (size_t i = 0; i < sparse; ++i) {
     const size_t column = dense + i;
     mlir::Operation* feature =
         rewriter.BuildOp("_SparseFeature", found,
                          {{"key", (*keys)[column]}, {"column", static_cast<int64_t>(column)}},
                          {DType::kInt64, types[column], DType::kInt64});
-    for (size_t part = 0; part < 3; ++part) results[part * sparse + i] = feature->getResult(part);
+    for (size_t part = 0; part < 3; ++part) {
+      rewriter.Replace(op->getResult(part * sparse + i), feature->getResult(part));
+    }
   }
   if (dense > 0) {
-    llvm::SmallVector<mlir::Value> operands{found};
-    llvm::append_range(operands, op->getOperands().take_back(dense));
     keys->resize(dense);
-    llvm::append_range(results, rewriter
-                                    .BuildOp("_DenseFeatures", operands,
-                                             {{"keys", *keys}, {"shapes", shapes}}, dense_types)
-                                    ->getResults());
+    ReplaceDenseResults(op, found, *keys, rewriter);
   }
-  return rewriter.Replace(op, results);
+  return rewriter.Erase(op);
 }
 
 }  // namespace

@@ -79,7 +79,7 @@ struct GatherConcatKernel {
   }
 
   absl::Status operator()(const RunContext& io) const {
-    constexpr double kNanosPerRow = 3;
+    constexpr double kNanosPerRow = 4;
     const int64_t count = std::ssize(pieces);
     const double nanos = CopyNanos(1, example_bytes) + kNanosPerRow * static_cast<double>(count);
     return ParallelTry(io, examples, nanos, [&](int64_t begin, int64_t end) {

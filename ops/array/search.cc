@@ -19,6 +19,7 @@ absl::Status Where(ComputeContext& c) {
   const Tensor& input = c.input(0);
   const Shape& shape = input.shape();
   const int rank = shape.rank();
+  TENON_RETURN_IF_ERROR(CheckHasAxes("the condition", shape));
   return VisitType<kConditionTypes>(input.dtype(), [&]<typename T>() -> absl::Status {
     const std::span<const T> values = input.values<T>();
     const auto is_set = [](const T& value) { return value != T{}; };

@@ -27,6 +27,8 @@ class TextKey {
     }
   }
 
+  std::string_view text() const { return text_; }
+
   friend bool operator==(const TextKey& a, const TextKey& b) {
     return a.head_ == b.head_ && a.tail_ == b.tail_ && a.text_.size() == b.text_.size() &&
            (a.is_short() || a.text_ == b.text_);

@@ -41,7 +41,7 @@ struct AsString {
     constexpr int64_t kMaxDigits = 1 << 16;
     const DType dtype = c.input_type(0);
     const bool has_fraction = (kFloatTypes | kComplexTypes).contains(dtype);
-    if (!has_fraction && (scientific || shortest || precision >= 0)) {
+    if (!has_fraction && dtype != DType::kString && (scientific || shortest || precision >= 0)) {
       return InvalidArgument("precision, scientific and shortest do not apply to ", dtype);
     }
     if (scientific && shortest) return InvalidArgument("cannot be both scientific and shortest");
@@ -60,6 +60,7 @@ struct AsString {
       format += dtype == DType::kString ? 's' : kUnsignedTypes.contains(dtype) ? 'u' : 'd';
     }
     if (kComplexTypes.contains(dtype)) format = Cat('(', format, ',', format, ')');
+    if (dtype == DType::kString && width <= 0) format = "%s";  // TensorFlow does not cut it then.
     return absl::OkStatus();
   }
 

@@ -72,10 +72,10 @@ absl::Status FeatureFinder::Add(std::string_view key, DType dtype) {
   if (!kFeatureTypes.contains(dtype)) {
     return InvalidArgument("feature \"", key, "\" is ", dtype, ", not one of ", kFeatureTypes);
   }
-  if (!columns_.try_emplace(key, types_.size()).second) {
+  if (!places_.try_emplace(key, columns_.size()).second) {
     return InvalidArgument("feature \"", key, "\" is asked for twice");
   }
-  types_.emplace_back(key, dtype);
+  columns_.emplace_back(key, dtype);
   return absl::OkStatus();
 }
 
@@ -83,6 +83,7 @@ absl::Status FeatureFinder::Add(std::string_view key, DType dtype) {
 [[gnu::flatten]] absl::Status FeatureFinder::FindIn(std::string_view example,
                                    std::span<std::string_view> row) const {
   std::ranges::fill(row, std::string_view());
+  size_t next = 0;  // Keys are usually sorted, both here and in examples, which saves hashing.
   try {
     std::string_view features;
     for (WireMessage outer(example); outer.Next(1, features);) {
@@ -93,18 +94,22 @@ absl::Status FeatureFinder::Add(std::string_view key, DType dtype) {
         WireMessage fields(entry);
         fields.Next(1, key);
         if (!fields.Next(2, feature)) WireMessage(entry).Next(2, feature);  // It may come first.
-        if (const auto found = columns_.find(key); found != columns_.end()) {
-          row[found->second] = feature;
+        const TextKey wanted(key);
+        if (next == row.size() || wanted != columns_[next].first) {
+          const auto found = places_.find(wanted);
+          if (found == places_.end()) continue;
+          next = found->second;
         }
+        row[next++] = feature;
       }
     }
   } catch (const protozero::exception& exception) {
     return InvalidArgument("it is not a serialized tf.Example: ", exception.what());
   }
   for (size_t i = 0; i < row.size(); ++i) {
-    const auto& [key, dtype] = types_[i];
+    const auto& [key, dtype] = columns_[i];
     if (row[i].empty() || Holds(row[i], dtype)) continue;
-    return InvalidArgument("feature \"", key, "\" is not a list of ", dtype);
+    return InvalidArgument("feature \"", key.text(), "\" is not a list of ", dtype);
   }
   return absl::OkStatus();
 }

@@ -28,7 +28,7 @@ class FeatureFinder {
   // Adds a column. The text of `key` must outlive this.
   absl::Status Add(std::string_view key, DType dtype);
 
-  int64_t num_columns() const { return std::ssize(types_); }
+  int64_t num_columns() const { return std::ssize(columns_); }
 
   // Writes a row of `features` for each example: the Feature message of each column, or "" if it is
   // missing. It refuses one of another type.
@@ -38,8 +38,8 @@ class FeatureFinder {
  private:
   absl::Status FindIn(std::string_view example, std::span<std::string_view> row) const;
 
-  TextMap<int> columns_;
-  std::vector<std::pair<std::string_view, DType>> types_;
+  TextMap<size_t> places_;
+  std::vector<std::pair<TextKey, DType>> columns_;
 };
 
 // One column of what a FeatureFinder wrote.

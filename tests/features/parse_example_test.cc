@@ -47,6 +47,20 @@ TEST(ParseExample, AScalarHasNoBatchAxis) {
   EXPECT_TRUE(Same(results[3], Vector({1.F, 2.F})));
 }
 
+TEST(ParseExample, ReadsWhatAnyWriterMayWrite) {
+  const std::string long_word(300, 'w');
+  std::string unpacked;
+  protozero::pbf_writer(unpacked).add_float(1, 3);
+  protozero::pbf_writer(unpacked).add_float(1, 4);
+  const std::string value_first = Field(1, Field(2, Field(2, unpacked)) + Field(1, "pair"));
+  const std::string unknown = Field(7, "?");
+  const std::vector<Tensor> results =
+      Parse(Texts({unknown + Example(value_first + unknown + Words("words", {long_word, "a"}))}))
+          .value();
+  EXPECT_TRUE(Same(results[1], Texts({long_word, "a"})));
+  EXPECT_TRUE(Same(results[3], MakeTensor<float>({1, 2}, {3, 4})));
+}
+
 TEST(ParseExample, NamesTheExampleAndTheFeature) {
   EXPECT_TRUE(FailsWith(Parse(TwoExamples(), Vector<float>({})), kBadInput,
                         "example 1: feature \"pair\" is missing"));
@@ -86,7 +100,10 @@ TEST(ParseExample, TheOlderOpTakesScalarKeys) {
 TEST(ParseSteps, MatchTheWholeOpOnSeveralThreads) {
   std::mt19937 random(1);
   std::vector<std::string> texts(700);
+  std::vector<std::string> names;
   for (std::string& text : texts) {
+    names.push_back(random() % 3 == 0 ? "none" : std::to_string(random()));
+    if (names.back() != "none") text += Words("name", {names.back()});
     if (random() % 2 == 0) text += PackedFloats("pair", {static_cast<float>(random()), 1});
     if (random() % 4 != 0) text += Words("words", {random() % 4, std::to_string(random())});
     text = Example(text);
@@ -94,16 +111,21 @@ TEST(ParseSteps, MatchTheWholeOpOnSeveralThreads) {
   const Tensor examples = Texts(texts);
   const std::vector<Tensor> want = Parse(examples).value();
   const Tensor found = Apply("_FindFeatures", {examples},
-                             {{{"keys", std::vector<std::string>{"pair", "words"}},
-                               {"types", std::vector{kFloat32, kString}}},
+                             {{{"keys", std::vector<std::string>{"pair", "name", "words"}},
+                               {"types", std::vector{kFloat32, kString, kString}}},
                               {},
                               2});
-  const Tensor pairs = Apply(
-      "_DenseFeatures", {found, Vector({8.F, 9.F})},
-      {{{"keys", std::vector<std::string>{"pair"}}, {"shapes", Shapes{Shape{2}}}}, {kFloat32}, 2});
-  EXPECT_TRUE(Same(pairs, want[3]));
+  const auto dense = RunOp("_DenseFeatures", {found, Vector({8.F, 9.F}), Texts({"none"}).View({})},
+                           {{{"keys", std::vector<std::string>{"pair", "name"}},
+                             {"shapes", Shapes{Shape{2}, Shape{}}},
+                             {"num_buckets", std::vector<int64_t>{0, 1000}}},
+                            {kFloat32, kInt64},
+                            2});
+  EXPECT_TRUE(Same(dense.value()[0], want[3]));
+  EXPECT_TRUE(Same(dense.value()[1], Apply("StringToHashBucketFast", {Texts(names)},
+                                           {{{"num_buckets", int64_t{1000}}}, {kInt64}})));
   const auto words =
-      RunOp("_SparseFeature", {found}, {{{"column", int64_t{1}}}, {kInt64, kString, kInt64}});
+      RunOp("_SparseFeature", {found}, {{{"column", int64_t{2}}}, {kInt64, kString, kInt64}});
   for (int i = 0; i < 3; ++i) EXPECT_TRUE(Same(words.value()[i], want[i]));
 }
 

@@ -17,6 +17,20 @@ func.func @constant_keys(%examples: !text, %default: tensor<f32>) -> (!text, ten
   return %0#1, %0#3 : !text, tensor<?xf32>
 }
 
+// The second feature is also returned as text, so its hash stays.
+// CHECK-LABEL: func.func @hashed_features
+// CHECK: %[[DENSE:.+]]:2 = "tf._DenseFeatures"{{.*}} num_buckets = [7, 0]
+// CHECK: %[[HASH:.+]] = "tf.StringToHashBucketFast"(%[[DENSE]]#1)
+// CHECK: return %[[DENSE]]#0, %[[HASH]], %[[DENSE]]#1
+func.func @hashed_features(%examples: !text, %default: tensor<!tf_type.string>) -> (tensor<?xi64>, tensor<?xi64>, !text) {
+  %none = "tf.Const"() {value = dense<> : !none} : () -> !none
+  %keys = "tf.Const"() {value = dense<["a", "b"]> : tensor<2x!tf_type.string>} : () -> tensor<2x!tf_type.string>
+  %0:2 = "tf.ParseExampleV2"(%examples, %none, %none, %keys, %none, %default, %default) {dense_shapes = [#tf_type.shape<>, #tf_type.shape<>], num_sparse = 0} : (!text, !none, !none, tensor<2x!tf_type.string>, !none, tensor<!tf_type.string>, tensor<!tf_type.string>) -> (!text, !text)
+  %1 = "tf.StringToHashBucketFast"(%0#0) {num_buckets = 7} : (!text) -> tensor<?xi64>
+  %2 = "tf.StringToHashBucketFast"(%0#1) {num_buckets = 9} : (!text) -> tensor<?xi64>
+  return %1, %2, %0#1 : tensor<?xi64>, tensor<?xi64>, !text
+}
+
 // CHECK-LABEL: func.func @keys_from_the_request
 // CHECK: "tf.ParseExampleV2"
 func.func @keys_from_the_request(%examples: !text, %key: !key, %default: tensor<f32>) -> tensor<?xf32> {

@@ -30,6 +30,19 @@ TEST(HashTable, FindsWhatItWasGivenOrTheDefault) {
                    Tensor::Scalar<int64_t>(2)));
 }
 
+TEST(HashTable, EveryByteOfAKeyCounts) {
+  std::vector<std::string> keys;
+  for (size_t size = 0; size < 40; ++size) {
+    keys.emplace_back(size, '\0');
+    for (size_t i = 0; i < size; ++i) keys.emplace_back(size, '\0')[i] = '\xff';
+  }
+  const std::vector<Text> views(keys.begin(), keys.end());
+  const Tensor texts = Tensor::FromValues<Text>({std::ssize(views)}, views).value();
+  const Tensor table = NewTable(DType::kString, DType::kString);
+  ASSERT_OK(RunOp("InitializeTableV2", {table, texts, texts}));
+  EXPECT_TRUE(Same(Find(table, texts.Clone().value(), MakeTensor<Text>({}, {"?"})).value()[0], texts));
+}
+
 TEST(HashTable, FoundTextOutlivesTheTable) {
   Tensor table = NewTable(DType::kInt32, DType::kString);
   ASSERT_OK(RunOp("InitializeTableV2", {table, Vector({7}), Vector<Text>({"seven"})}));
