@@ -60,7 +60,7 @@ template <typename Visitor>
     case 7:
       return bytes == 64 ? visitor(ExactCopier<64>{}) : visitor(ShortCopier<64>{bytes});
     default:
-      return visitor(LongCopier{bytes});
+      return bytes == 128 ? visitor(ExactCopier<128>{}) : visitor(LongCopier{bytes});
   }
 }
 
