@@ -1,4 +1,6 @@
 #include "ops/state/tensor_list.h"
+#include "runtime/op_runner.h"
+#include "tenon/builtin_ops.h"
 #include "tests/support/testing.h"
 
 namespace tenon {
@@ -34,6 +36,25 @@ TEST(TensorList, AChangeLeavesEarlierListsAlone) {
   EXPECT_THAT(Stacked(popped.value()[0]), ElementsAre(7, 2));
   EXPECT_THAT(Stacked(first), ElementsAre(1, 2));
   EXPECT_THAT(Stacked(third), ElementsAre(7, 2, 8));
+}
+
+TEST(TensorList, ChangesInPlaceAtItsLastUse) {
+  Tensor list = MakeList("TensorListFromTensor", {Vector({1, 2}), AnyShape()});
+  const TensorList* before = list.object<TensorList>();
+  Tensor item = Tensor::Scalar(3);
+  ResourceTable resources;
+  const auto push = BuiltinOps()
+                        .Find("TensorListPushBack")
+                        ->Bind({}, {DType::kVariant, DType::kInt32}, {DType::kVariant}, resources)
+                        .value();
+  const Tensor* const inputs[] = {&list, &item};
+  const bool expiring[] = {true, true};
+  Tensor longer;
+  Tensor* const output = &longer;
+  OpEnvironment environment(nullptr, resources);
+  ASSERT_OK(OpRunner::RunDynamic(*push, {push->types(), inputs, nullptr, expiring, &output}, environment));
+  EXPECT_EQ(longer.object<TensorList>(), before);
+  EXPECT_THAT(Stacked(longer), ElementsAre(1, 2, 3));
 }
 
 TEST(TensorList, UnsetItemsAreZerosShapedLikeTheOthers) {
