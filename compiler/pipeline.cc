@@ -28,16 +28,16 @@ constexpr Pass kTfPasses[] = {
     {"tenon-infer-shapes", kNever, InferShapesOnce, "Infer shapes, and name unknown sizes"},
     kSimplify,
     {"tenon-freeze-variables", kOptimizing, FreezeVariables, "Make unwritten variables constants"},
+
+    // Features. Sparse tensors hide that examples are independent, so they go before that proof.
+    {"tenon-split-parsing", kFusing, SplitParsing, "Parse tf.Examples in steps that can be planned"},
+    {"tenon-fuse-bags", kFusing, FuseBags, "Turn each embedding bag into one op"},
     {"tenon-find-independent-rows", kOptimizing, FindIndependentRows, "Mark what is safe to batch"},
 
     // Loops, and doing less work.
     {"tenon-optimize-loops", kOptimizing, OptimizeLoops, "Take work and lists out of loops"},
     {"tenon-push-slices", kOptimizing, PushSlices, "Compute only the rows that a slice reads"},
     {"tenon-simplify-windows", kFusing, SimplifyWindows, "Absorb padding, and move strides up"},
-
-    // Features.
-    {"tenon-split-parsing", kFusing, SplitParsing, "Parse tf.Examples in steps that can be planned"},
-    {"tenon-fuse-bags", kFusing, FuseBags, "Turn each embedding bag into one op"},
 
     // Folding into weights.
 

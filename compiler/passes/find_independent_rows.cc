@@ -87,7 +87,9 @@ bool WorksWithinFirstOperand(mlir::Operation* op) {
                       "Tile",
                       "TopKV2",
                       "Transpose",
-                      "Unpack"});
+                      "Unpack",
+                      "_DenseFeatures",
+                      "_FindFeatures"});
 }
 
 class RowAnalysis {
@@ -154,9 +156,14 @@ class RowAnalysis {
     if (Is(op, "Reshape") && Of(op->getOperand(1)) == kSize) return Of(first) == kRows;
     if (IsAnyOf(op, {"GatherV2", "ResourceGather"}) && Attr<int64_t>(op, "batch_dims") != 0)
       return false;
-    if (IsAnyOf(op, {"Gather", "GatherV2", "LookupTableFindV2", "ResourceGather"}) &&
+    if (IsAnyOf(op, {"Gather", "GatherV2", "LookupTableFindV2", "ResourceGather", "_DenseBag",
+                     "_HashedFeatureBag", "_VocabularyFeatureBag"}) &&
         HasRowsOnlyIn(op, 1)) {
       return true;
+    }
+    if (Is(op, "_DenseBag")) {  // With weights.
+      const auto has_rows = [&](mlir::Value value) { return Of(value) == kRows; };
+      return Of(first) == kNone && llvm::all_of(op->getOperands().drop_front(), has_rows);
     }
     if (!HasRowsOnlyIn(op, Is(op, "Split") ? 1 : 0)) return false;
     if (IsAnyOf(op, {"LogSoftmax", "Softmax"})) return rank > 1;

@@ -204,10 +204,11 @@ bool FuseDenseBag(mlir::Operation* op, Rewriter& rewriter) {
 }  // namespace
 
 absl::Status FuseBags(mlir::ModuleOp module) {
-  ApplyRules(module, {DropSparseReshape, SkipUnique, FuseSparseBag, ZeroEmptyBags, DropBagReshape,
-                      FuseDenseBag});
-  ApplyRules(module, {FuseFeatureBag});  // Last, since it hides what the others look for.
-  return absl::OkStatus();
+  bool changed = ApplyRules(module, {DropSparseReshape, SkipUnique, FuseSparseBag, ZeroEmptyBags,
+                                     DropBagReshape, FuseDenseBag});
+  changed |= ApplyRules(module, {FuseFeatureBag});  // Last: it hides what the others look for.
+  // The number of bags is now seen to be that of the examples.
+  return changed ? InferShapesOnce(module) : absl::OkStatus();
 }
 
 }  // namespace tenon::compiler

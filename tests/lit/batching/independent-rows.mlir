@@ -63,3 +63,20 @@ func.func @rows_look_each_other_up(%x: tensor<?xi32>) -> tensor<?xi32> {
   %y = "tf.Gather"(%x, %x) : (tensor<?xi32>, tensor<?xi32>) -> tensor<?xi32>
   return %y : tensor<?xi32>
 }
+
+// -----
+
+// CHECK: func.func @bags_of_parsed_words{{.*}}tf._rows_independent
+func.func @bags_of_parsed_words(%examples: tensor<?x!tf_type.string>) -> tensor<?x2xf32> {
+  %table = "tf.Const"() {value = dense<1.0> : tensor<9x2xf32>} : () -> tensor<9x2xf32>
+  %found = "tf._FindFeatures"(%examples) {keys = ["w"], types = [!tf_type.string]} : (tensor<?x!tf_type.string>) -> tensor<?x1x!tf_type.string>
+  %y = "tf._HashedFeatureBag"(%table, %found) {num_buckets = 9} : (tensor<9x2xf32>, tensor<?x1x!tf_type.string>) -> tensor<?x2xf32>
+  return %y : tensor<?x2xf32>
+}
+
+// CHECK-LABEL: func.func @bags_of_the_batch_itself
+// CHECK-NOT: rows_independent
+func.func @bags_of_the_batch_itself(%x: tensor<?x2xf32>, %ids: tensor<?x3xi32>) -> tensor<?x2xf32> {
+  %y = "tf._DenseBag"(%x, %ids) : (tensor<?x2xf32>, tensor<?x3xi32>) -> tensor<?x2xf32>
+  return %y : tensor<?x2xf32>
+}
