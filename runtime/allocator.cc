@@ -1,8 +1,8 @@
 #include "runtime/allocator.h"
 
-#include <sys/mman.h>
-
 #include <new>
+
+#include "runtime/huge_pages.h"
 
 namespace tenon {
 namespace {
@@ -33,12 +33,8 @@ absl::Status Reservation::GrowTo(size_t bytes, Allocator* allocator) {
 }
 
 Ref<Buffer> Buffer::AllocateLasting(size_t size, Allocator* allocator) {
-  constexpr size_t kHugePage = 2 << 20;
-  if (size < kHugePage / 8) return Allocate(size, allocator);
-  const size_t room = AlignUp(size, kHugePage);
-  Ref<Buffer> buffer = AllocateAligned(size, room, kHugePage, allocator);
-  if (buffer) madvise(buffer->data(), room, MADV_HUGEPAGE);
-  return buffer;
+  if (size < kLeastForHugePages) return Allocate(size, allocator);
+  return AllocateAligned(size, AlignUp(size, kHugePage), kHugePage, allocator);
 }
 
 Ref<Buffer> Buffer::AllocateAligned(size_t size, size_t room, size_t alignment,

@@ -68,8 +68,7 @@ class Buffer final : public Object {
   static Ref<Buffer> Allocate(size_t size, Allocator* allocator) {
     return AllocateAligned(size, size, kAlignment, allocator);
   }
-  // For weights and arenas. Large ones get huge pages, which spare the TLB and spread evenly over
-  // the caches.
+  // For weights and arenas: large ones are laid out for UseHugePages.
   static Ref<Buffer> AllocateLasting(size_t size, Allocator* allocator);
   static absl::Status Refusal(size_t size, const Allocator* allocator);
 

@@ -7,6 +7,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_join.h"
 #include "runtime/catch_exceptions.h"
+#include "runtime/huge_pages.h"
 #include "runtime/interpreter.h"
 #include "runtime/machine.h"
 #include "runtime/profiler.h"
@@ -117,6 +118,16 @@ absl::StatusOr<std::shared_ptr<const LoadedModel>> LoadedModel::Create(const Pro
   return model;
 }
 
+// Huge pages make requests up to a tenth faster, but in a virtual machine they can take 4 ms a
+// megabyte to get. So neither loading nor a model that runs once waits for them.
+inline void LoadedModel::NoteRequest() const {
+  if (requests_.load(std::memory_order_relaxed) >= 2 || ++requests_ != 2) [[likely]]
+    return;
+  const auto numbers = std::ranges::find_if(
+      program.constants, [](const Tensor& constant) { return constant.dtype() != DType::kString; });
+  if (numbers != program.constants.end()) UseHugePages(*numbers->object<Buffer>());  // The file.
+}
+
 inline absl::StatusOr<const LinkedFunction*> LoadedModel::Admit(
     const Signature& signature, std::span<const Tensor> inputs) const {
   const size_t index =
@@ -131,6 +142,7 @@ inline absl::StatusOr<const LinkedFunction*> LoadedModel::Admit(
       return RefuseInput(inputs[i], signature.inputs[i]);
     }
   }
+  NoteRequest();
   return entry_functions_[index];
 }
 

@@ -2,6 +2,7 @@
 #ifndef TENON_RUNTIME_LOADED_MODEL_H_
 #define TENON_RUNTIME_LOADED_MODEL_H_
 
+#include <atomic>
 #include <span>
 #include <vector>
 
@@ -31,6 +32,7 @@ class LoadedModel : public Engine {
  private:
   absl::StatusOr<const LinkedFunction*> Admit(const Signature& signature,
                                               std::span<const Tensor> inputs) const;
+  void NoteRequest() const;
   absl::Status RunFunction(const LinkedFunction& function, std::span<const Tensor> inputs,
                            std::vector<Tensor>& outputs, const RunOptions& options,
                            bool alone = false) const;
@@ -40,6 +42,7 @@ class LoadedModel : public Engine {
   void StartHere(const Signature& signature, std::vector<Tensor> inputs, Model::Callback done,
                  const RunOptions& options) const;
 
+  mutable std::atomic<int> requests_ = 0;  // Counted only up to the second.
   std::vector<Signature> signatures_;
   std::vector<const LinkedFunction*> entry_functions_;
   std::vector<std::unique_ptr<RowSplitter>> splitters_;  // Null where rows must stay together.

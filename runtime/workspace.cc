@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/cleanup/cleanup.h"
+#include "runtime/huge_pages.h"
 #include "runtime/op_runner.h"
 #include "runtime/plan_recorder.h"
 #include "runtime/profiler.h"
@@ -35,6 +36,7 @@ absl::Status Workspace::Replay(const Plan& plan, const Segment& segment, Tensor*
     // The slack spares a growing cache a new arena on every trip.
     arena_ = Buffer::AllocateLasting(plan.arena_bytes() / 8 * 9 + 8, environment.allocator());
     if (!arena_) return RunOpByOp(segment, frame, environment, nullptr);  // That may need less.
+    UseHugePages(*arena_);
   }
   if (bases_.size() < Plan::NumBases(segment)) [[unlikely]]
     bases_.resize(Plan::NumBases(segment));
