@@ -50,7 +50,9 @@ absl::Status PlaceAlong(const WindowAttributes& attributes, int index, WindowAxi
   if (same) {
     axis.output = CeilDiv(axis.input, axis.stride);
     const int64_t covered = (axis.output - 1) * axis.stride + axis.Extent();
-    axis.pad_before = std::max<int64_t>(covered - axis.input, 0) / 2;
+    axis.pad_before = (covered - axis.input) / 2;
+    // When the windows leave input over, TensorFlow centers them only if it has three axes.
+    if (attributes.spatial_rank < 3) axis.pad_before = std::max<int64_t>(axis.pad_before, 0);
     return absl::OkStatus();
   }
   int64_t padded = axis.input;

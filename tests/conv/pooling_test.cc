@@ -81,6 +81,17 @@ TEST(MaxPoolTest, RefusesAWindowOfPaddingAlone) {
                         kInvalid, "padding 2 on axis 1"));
 }
 
+TEST(MaxPoolTest, CentersSparseWindowsOnlyWithThreeAxes) {
+  const Tensor line = MakeTensor<float>({1, 1, 1, 4, 1}, {1, 2, 3, 4});
+  const auto pool = [](std::string_view op, const Tensor& input, const List& strides) {
+    const Attributes attributes = {
+        {"ksize", List(strides.size(), 1)}, {"strides", strides}, {"padding", "SAME"}};
+    return ValuesOf<float>(Apply(op, {input}, {attributes}));
+  };
+  EXPECT_THAT(pool("MaxPool3D", line, {1, 1, 1, 4, 1}), ElementsAre(2));
+  EXPECT_THAT(pool("MaxPool", line.View({1, 1, 4, 1}), {1, 1, 4, 1}), ElementsAre(1));
+}
+
 TEST(AvgPoolTest, PoolsThreeAxesWithChannelsFirst) {
   const Attributes attributes = {{"ksize", List{1, 1, 2, 1, 2}},
                                  {"strides", List{1, 1, 1, 1, 1}},
