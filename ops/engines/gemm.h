@@ -42,6 +42,9 @@ struct GemmSpec {
   Activation activation = Activation::kNone;
   // Look for zeros in A, and skip them where that pays. B must be finite.
   bool skip_zeros = false;
+  // B comes from memory, and few rows use it. It is taken in short ranges of k, so that only the
+  // first tile has to wait for each.
+  bool streams_b = false;
   // If B is narrow, sum in another fixed order that is much faster for one row, and a little slower
   // for many.
   bool split_narrow_sums = false;

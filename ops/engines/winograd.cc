@@ -73,6 +73,13 @@ void RecoverFilter(int tile, const float* transformed, int64_t channels, int64_t
   }
 }
 
+// With few tiles the filter's traffic counts most, so threads divide the panels instead. Each then
+// transforms all the inputs, which is cheaper than fetching them from another core.
+int64_t CountBlocks(int64_t tiles, int64_t panels, int threads) {
+  if (tiles <= kMaxSharedTiles && panels >= threads) return 1;
+  return std::min(tiles, RoundUp(CeilDiv(tiles, kMaxBlockTiles), threads));
+}
+
 ConvSpec OneImage(ConvSpec spec) {
   spec.window.batch = 1;
   spec.packed = spec.skip_zeros = false;
@@ -104,7 +111,8 @@ std::optional<int> ChooseWinogradTile(const ConvSpec& spec) {
   };
   double rows = 0;
   // A larger file and larger rounding errors are worth only a clear gain.
-  double best_nanos = products_nanos(1, kWinogradTaps * kWinogradTaps, rows) * (spec.skip_zeros ? 0.75 : 0.85);
+  double best_nanos =
+      products_nanos(1, kWinogradTaps * kWinogradTaps, rows) * (spec.skip_zeros ? 0.75 : 0.85);
   std::optional<int> best;
   for (const int tile : {2, 4}) {
     const double points = (tile + 2) * (tile + 2);
@@ -154,7 +162,6 @@ struct WinogradConvolution::Call {
   const ConvOperands& operands;
   const float* zeros;  // One pixel of padding.
   bool* overflowed;    // For each image.
-  float* products;     // For each worker.
 };
 
 WinogradConvolution::WinogradConvolution(const ConvSpec& spec, int tile, int threads)
@@ -164,14 +171,13 @@ WinogradConvolution::WinogradConvolution(const ConvSpec& spec, int tile, int thr
       tiles_in_image_(tiles_across_ * CeilDiv(spec.window.height.output, tile)),
       num_tiles_(tiles_in_image_ * spec.window.batch),
       panels_(CeilDiv(spec.filters, kPanelColumns)),
-      shares_inputs_(num_tiles_ <= kMaxSharedTiles && panels_ >= threads),
-      num_blocks_(shares_inputs_ ? 1
-                                 : std::min(num_tiles_,
-                                            RoundUp(CeilDiv(num_tiles_, kMaxBlockTiles), threads))),
-      // The points of a panel lie side by side, so each product fetches the next one's weights.
+      num_blocks_(CountBlocks(num_tiles_, panels_, threads)),
+      // The points of a panel lie side by side, so each product fetches the next one's weights. The
+      // last one's are followed by the next panel's.
       gemm_({.k = spec.window.channels,
-             .n = num_points() * kPanelColumns,
-             .c_stride = num_points() * kPanelColumns + kCacheLineFloats}),
+             .n = (num_points() + 1) * kPanelColumns,
+             .c_stride = num_points() * kPanelColumns + kCacheLineFloats,
+             .streams_b = true}),
       kernels_(simd::ChooseWinogradKernels(tile)),
       plain_(OneImage(spec), threads),
       threads_(threads) {
@@ -179,12 +185,13 @@ WinogradConvolution::WinogradConvolution(const ConvSpec& spec, int tile, int thr
   const int64_t channels = spec.window.channels;
   // An odd number of lines, so that a tile's points fall in different sets of the cache.
   point_stride_ = (CeilDiv(block_tiles * channels, kCacheLineFloats) | 1) * kCacheLineFloats;
-  inputs_floats_ = num_points() * point_stride_;
-  products_floats_ = block_tiles * gemm_.spec().c_stride;
+  products_offset_ = num_points() * point_stride_;
+  worker_floats_ = products_offset_ + block_tiles * gemm_.spec().c_stride;
 
-  header_bytes_ = RoundUp(channels * int64_t{sizeof(float)} + spec.window.batch, kCacheLineBytes);
-  const int64_t floats =
-      inputs_floats_ * (shares_inputs_ ? 1 : threads) + products_floats_ * threads;
+  header_bytes_ = RoundUp(
+      threads * int64_t{sizeof(int64_t)} + channels * int64_t{sizeof(float)} + spec.window.batch,
+      kCacheLineBytes);
+  const int64_t floats = worker_floats_ * threads;
   scratch_bytes_ = header_bytes_ +
                    std::max(floats * sizeof(float),
                             plain_.scratch_bytes() + spec.Terms() * spec.filters * sizeof(float));
@@ -198,35 +205,24 @@ WinogradConvolution::TilePosition WinogradConvolution::Locate(int64_t tile) cons
 void WinogradConvolution::Run(const Parallelism& parallelism, const ConvOperands& operands,
                               std::byte* scratch) const {
   const int64_t channels = spec_.window.channels;
-  float* const zeros = reinterpret_cast<float*>(scratch);
+  int64_t* const held_blocks = reinterpret_cast<int64_t*>(scratch);  // By each worker.
+  float* const zeros = reinterpret_cast<float*>(std::fill_n(held_blocks, threads_, -1));
   bool* const overflowed = reinterpret_cast<bool*>(std::fill_n(zeros, channels, 0.0f));
   std::fill_n(overflowed, spec_.window.batch, false);
-  float* const products = reinterpret_cast<float*>(scratch + header_bytes_);
-  float* const inputs = products + products_floats_ * threads_;
-  const Call call{operands, zeros, overflowed, products};
+  const Call call{operands, zeros, overflowed};
 
+  // A task is one panel of one block.
   const auto block_points = static_cast<double>(Block(0).size() * num_points() * channels);
-  const double panel_nanos = block_points * kPanelColumns / kProductsPerNano;
-  if (shares_inputs_) {
-    const double tile_nanos = static_cast<double>(num_points() * channels) / kPointsPerNano;
-    parallelism.ParallelFor(num_tiles_, tile_nanos, [&](int64_t begin, int64_t end, int) {
-      TransformInputs(call, {begin, end}, inputs + begin * channels);
-    });
-    parallelism.ParallelFor(panels_, panel_nanos, [&](int64_t panel, int64_t end, int worker) {
-      for (; panel < end; ++panel) ComputePanel(call, Block(0), inputs, panel, worker);
-    });
-  } else {
-    const double block_nanos = panel_nanos * static_cast<double>(panels_);
-    parallelism.ParallelFor(num_blocks_, block_nanos, [&](int64_t block, int64_t end, int worker) {
-      float* const points = inputs + worker * inputs_floats_;
-      for (; block < end; ++block) {
-        TransformInputs(call, Block(block), points);
-        for (int64_t panel = 0; panel < panels_; ++panel) {
-          ComputePanel(call, Block(block), points, panel, worker);
-        }
-      }
-    });
-  }
+  const double nanos = block_points * kPanelColumns / kProductsPerNano;
+  parallelism.ParallelFor(num_blocks_ * panels_, nanos, [&](int64_t task, int64_t end, int worker) {
+    float* points = reinterpret_cast<float*>(scratch + header_bytes_) + worker * worker_floats_;
+    for (; task < end; ++task) {
+      const int64_t block = task / panels_;
+      if (held_blocks[worker] != block) TransformInputs(call, Block(block), points);
+      held_blocks[worker] = block;
+      ComputePanel(call, Block(block), task % panels_, points);
+    }
+  });
   if (std::ranges::count(overflowed, overflowed + spec_.window.batch, true) > 0) {
     Recompute(parallelism, call, scratch + header_bytes_);
   }
@@ -249,13 +245,13 @@ void WinogradConvolution::TransformInputs(const Call& call, Interval tiles, floa
   }
 }
 
-void WinogradConvolution::ComputePanel(const Call& call, Interval tiles, const float* points,
-                                       int64_t panel, int worker) const {
+void WinogradConvolution::ComputePanel(const Call& call, Interval tiles, int64_t panel,
+                                       float* points) const {
   const ConvOperands& operands = call.operands;
   const Window& window = spec_.window;
   const int64_t first = panel * kPanelColumns;
   const int64_t filters = std::min(kPanelColumns, spec_.filters - first);
-  float* products = call.products + worker * products_floats_;
+  float* products = points + products_offset_;
   const float* weights = operands.filter + first * num_points() * window.channels;
   for (int64_t point = 0; point < num_points(); ++point) {
     gemm_.RunBlock({.a = points + point * point_stride_, .b = weights, .c = products},

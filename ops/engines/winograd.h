@@ -57,8 +57,7 @@ class WinogradConvolution {
   Interval Block(int64_t index) const { return EvenPart(num_tiles_, num_blocks_, index); }
 
   void TransformInputs(const Call& call, Interval tiles, float* points) const;
-  void ComputePanel(const Call& call, Interval tiles, const float* points, int64_t panel,
-                    int worker) const;
+  void ComputePanel(const Call& call, Interval tiles, int64_t panel, float* points) const;
   void Recompute(const Parallelism& parallelism, const Call& call, std::byte* scratch) const;
 
   ConvSpec spec_;
@@ -67,18 +66,15 @@ class WinogradConvolution {
   int64_t tiles_in_image_;
   int64_t num_tiles_;
   int64_t panels_;
-  // With few tiles, threads share one block of transformed inputs and divide the filters.
-  // Otherwise each takes whole blocks.
-  bool shares_inputs_;
   int64_t num_blocks_;
   Gemm gemm_;
   simd::WinogradKernels kernels_;
   Convolution plain_;  // For one image.
 
   // Of the scratch, in floats.
-  int64_t point_stride_;  // From one point's transformed inputs to the next one's.
-  int64_t inputs_floats_;
-  int64_t products_floats_;
+  int64_t point_stride_;     // From one point's transformed inputs to the next one's.
+  int64_t products_offset_;  // From the transformed inputs to one panel's products.
+  int64_t worker_floats_;
   int threads_;
   size_t header_bytes_;
   size_t scratch_bytes_;

@@ -21,6 +21,7 @@ namespace {
 
 // So many rows of a panel are 128 KB, which leaves room in any L2 cache for the next ones and A.
 constexpr int64_t kDenseDepth = 512;
+constexpr int64_t kStreamedDepth = 128;
 
 // A range of k: some whole segments, or a part of one.
 struct Range {
@@ -82,6 +83,7 @@ HWY_INLINE void ForEachPanel(const GemmSpec& spec, const GemmOperands& operands,
   for (int64_t column = block.column_begin; column < block.column_end; column += kPanelColumns) {
     const PanelRows panel = FindPanel(spec, operands.b, column, range.begin);
     strip.b = strip.upcoming = strip.upcoming_end = panel.first;
+    strip.upcoming_half = strip.upcoming_step = 0;
     strip.b_stride = panel.stride;
     strip.start = start == nullptr ? nullptr : start + column;
     strip.c = operands.c + column;
@@ -95,8 +97,9 @@ HWY_INLINE void ForEachPanel(const GemmSpec& spec, const GemmOperands& operands,
       if (next < spec.n) {
         const PanelRows upcoming = FindPanel(spec, operands.b, next, next_k);
         strip.upcoming = upcoming.first;
-        strip.upcoming_end =
-            upcoming.first + std::min(range.end - range.begin, spec.k - next_k) * upcoming.stride;
+        strip.upcoming_half =
+            std::min(range.end - range.begin, spec.k - next_k) * upcoming.stride / 2;
+        strip.upcoming_end = upcoming.first + strip.upcoming_half;
       }
     }
 
@@ -127,7 +130,8 @@ void MultiplyDeep(const GemmSpec& spec, const GemmOperands& operands, const Gemm
   if (block.row_end - block.row_begin <= kTileRows[kFastestVectors]) {
     return MultiplyShallow(spec, operands, block);
   }
-  ForEachRange(WholeRows(spec, operands), kDenseDepth, kDenseDepth,
+  const int64_t depth = spec.streams_b ? kStreamedDepth : kDenseDepth;
+  ForEachRange(WholeRows(spec, operands), depth, depth,
                [&](const Range& range) HWY_ATTR { AddDenseRange(spec, operands, block, range); });
 }
 
@@ -171,7 +175,8 @@ GemmKernel* FindKernel(const GemmSpec& spec) {
   if (spec.skip_zeros && spec.n >= kPanelColumns && segment_depth >= 64) {
     return &MultiplySkippingZeros;
   }
-  return spec.k <= kDenseDepth ? &MultiplyShallow : &MultiplyDeep;
+  return spec.k <= (spec.streams_b ? kStreamedDepth : kDenseDepth) ? &MultiplyShallow
+                                                                   : &MultiplyDeep;
 }
 
 }  // namespace

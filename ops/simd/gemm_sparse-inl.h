@@ -104,7 +104,8 @@ HWY_INLINE void SparseTile(Strip& strip, std::span<const uint8_t> positions, int
   const float* b = strip.b;
   const int64_t b_stride = strip.b_stride;
   const float* upcoming = strip.upcoming;
-  const int64_t upcoming_step = upcoming < strip.upcoming_end ? kFloatsPerLine / 2 : 0;
+  const int64_t upcoming_step = upcoming < strip.upcoming_end ? kFloatsPerLine / 4 : 0;
+  const int64_t upcoming_half = strip.upcoming_half;
   const float* a[kRows];
   for (int r = 0; r < kRows; ++r) a[r] = strip.a.Find(row + r, 0);
   Tile<kRows, kVectors, kMasked> tile;
@@ -112,6 +113,7 @@ HWY_INLINE void SparseTile(Strip& strip, std::span<const uint8_t> positions, int
   for (const int64_t k : positions) {
     tile.AddProducts(a, k, b + k * b_stride, strip.last_lanes);
     PrefetchToL2(upcoming);
+    PrefetchToL2(upcoming + upcoming_half);
     upcoming += upcoming_step;
   }
   strip.upcoming = upcoming;

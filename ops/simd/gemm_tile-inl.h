@@ -13,6 +13,7 @@
 
 #include "hwy/highway.h"
 #include "ops/engines/gemm.h"
+#include "ops/engines/tiling.h"
 #include "ops/simd/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -78,9 +79,12 @@ struct Strip {
   const float* bias;
   Activation activation;
   int last_lanes;  // The columns in the last vector.
-  // The part of B that the next pass needs. Tiles fetch it bit by bit as they compute.
+  // The part of B that the next pass needs. Tiles fetch it bit by bit as they compute, and both of
+  // its halves at once, since memory serves two streams a fifth faster than one.
   const float* upcoming;
-  const float* upcoming_end;
+  const float* upcoming_end;  // Of the first half.
+  int64_t upcoming_half;
+  int64_t upcoming_step;  // For each k of a dense tile.
 };
 
 // The others need more registers than a tile leaves, and are a second pass.
@@ -175,7 +179,8 @@ HWY_FLATTEN void DenseTiles(Strip& strip, int64_t row, int64_t row_end) {
     tile.Start(strip, row);
     const float* b = strip.b;
     const float* upcoming = strip.upcoming;
-    const int64_t upcoming_step = upcoming < strip.upcoming_end ? kFloatsPerLine : 0;
+    const int64_t upcoming_step = upcoming < strip.upcoming_end ? strip.upcoming_step : 0;
+    const int64_t upcoming_half = strip.upcoming_half;
     for (int64_t segment = 0; segment < strip.a.segments; ++segment) {
       const float* a[kRows];
       HWY_UNROLL(8)
@@ -184,6 +189,7 @@ HWY_FLATTEN void DenseTiles(Strip& strip, int64_t row, int64_t row_end) {
         tile.AddProducts(a, k, b, strip.last_lanes);
         if constexpr (kPrefetches) {
           PrefetchToL2(upcoming);
+          PrefetchToL2(upcoming + upcoming_half);
           upcoming += upcoming_step;
         }
       }
@@ -228,6 +234,11 @@ HWY_INLINE void DensePanel(Strip& strip, int columns, int64_t row, int64_t row_e
   const int64_t rows = row_end - row;
   int widest = kMaxTileVectors;  // Few rows need wide tiles to have enough sums.
   while (widest > kFastestVectors && kTileRows[widest] < rows) widest /= 2;
+  if (strip.upcoming < strip.upcoming_end) {
+    // Just fast enough to finish with this panel, since bursts would hold up the tiles' own loads.
+    const int64_t tiles = CeilDiv(rows, kTileRows[widest]) * CeilDiv(columns, widest * kLanes);
+    strip.upcoming_step = std::min<int64_t>(CeilDiv(kPanelColumns / 2, tiles), kFloatsPerLine);
+  }
   while (true) {
     const int width = std::min(columns, widest * kLanes);
     const int vectors = SetColumns(strip, width);
