@@ -90,9 +90,10 @@ bool IsElementwise(mlir::Operation* op) {
 
 Effects EffectsOf(mlir::Operation* op) {
   if (op->getNumRegions() > 0) {
-    Effects strongest = Effects::kNone;
+    // A loop that never ends fails at its deadline, so dropping it would change the answer.
+    Effects strongest = Is(op, "WhileRegion") ? Effects::kChecks : Effects::kNone;
     for (mlir::Region& region : op->getRegions()) {
-      for (mlir::Operation& inner : region.front().without_terminator()) {
+      for (mlir::Operation& inner : OpsBeforeYield(region.front())) {
         strongest = std::max(strongest, EffectsOf(&inner));
       }
     }

@@ -72,6 +72,11 @@ llvm::SmallVector<mlir::Value> InputsOf(mlir::Operation* op);
 // How many of a BatchFunction's operands are batched. The others are captured.
 int NumBatchedOperands(mlir::Operation* op);
 
+// All but the last op. Block::without_terminator keeps a tf.Yield, which MLIR does not know.
+inline auto OpsBeforeYield(mlir::Block& block) {
+  return llvm::make_range(block.begin(), std::prev(block.end()));
+}
+
 // The terminator of one of the op's regions, each of which is one block.
 inline mlir::Operation* YieldOf(mlir::Region& region) { return &region.front().back(); }
 

@@ -71,7 +71,7 @@ class ShapeInference {
   }
 
   void InferBlock(mlir::Block& block, int loop_depth) {
-    for (mlir::Operation& op : block.without_terminator()) {
+    for (mlir::Operation& op : OpsBeforeYield(block)) {
       if (Is(&op, "WhileRegion")) {
         InferLoop(&op, loop_depth + 1);
       } else if (IsAnyOf(&op, {"IfRegion", "CaseRegion"})) {

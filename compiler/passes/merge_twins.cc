@@ -29,7 +29,7 @@ using VisibleOps = std::unordered_set<mlir::Operation*, Hash, AreTwins>;
 bool MergeInBlock(mlir::Block& block, VisibleOps& visible) {
   bool changed = false;
   llvm::SmallVector<mlir::Operation*> added;
-  for (mlir::Operation& op : llvm::make_early_inc_range(block.without_terminator())) {
+  for (mlir::Operation& op : llvm::make_early_inc_range(OpsBeforeYield(block))) {
     for (mlir::Region& region : op.getRegions()) changed |= MergeInBlock(region.front(), visible);
     // A shared list would be copied by whichever of its users changes it first.
     if (op.getNumRegions() > 0 || EffectsOf(&op) != Effects::kNone ||

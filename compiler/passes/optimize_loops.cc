@@ -24,6 +24,15 @@ bool MergeCounters(mlir::Operation* loop, Rewriter& rewriter) {
   return changed;
 }
 
+bool DropIdleLoop(mlir::Operation* loop, Rewriter& rewriter) {
+  const auto is_idle = [](mlir::Region& region) {
+    return llvm::all_of(OpsBeforeYield(region.front()),
+                        [](mlir::Operation& op) { return EffectsOf(&op) <= Effects::kReads; });
+  };
+  return Is(loop, "WhileRegion") && loop->use_empty() && CountingOf(loop) &&
+         llvm::all_of(loop->getRegions(), is_idle) && rewriter.Erase(loop);
+}
+
 // A value of the loop's condition before the first trip, if constants decide it.
 std::optional<Tensor> FirstValueOf(mlir::Value value, mlir::Operation* loop, int depth = 0) {
   constexpr int kMaxDepth = 4;
@@ -174,8 +183,8 @@ bool ReadLastItemFromState(mlir::Operation* loop, Rewriter& rewriter) {
 absl::Status OptimizeLoops(mlir::ModuleOp module) {
   constexpr int kMaxRounds = 6;
   for (int round = 0; round < kMaxRounds; ++round) {
-    if (!ApplyRules(module, {MergeCounters, HoistInvariant, GatherFromTensor, HoistProjection,
-                             ReadLastItemFromState})) {
+    if (!ApplyRules(module, {MergeCounters, DropIdleLoop, HoistInvariant, GatherFromTensor,
+                             HoistProjection, ReadLastItemFromState})) {
       break;
     }
     TENON_RETURN_IF_ERROR(Simplify(module));

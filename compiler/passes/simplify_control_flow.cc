@@ -94,7 +94,7 @@ bool DropUnneededValues(mlir::Operation* loop, Rewriter& rewriter) {
       pending.push_back(body.getArgument(i));
     }
   }
-  for (mlir::Operation& op : body.without_terminator()) {
+  for (mlir::Operation& op : OpsBeforeYield(body)) {
     if (EffectsOf(&op) > Effects::kReads) need(&op);
   }
   while (!pending.empty()) {

@@ -13,7 +13,7 @@ bool HasIndependentTrips(mlir::Operation* loop) {
     return is_async ? mlir::WalkResult::interrupt() : mlir::WalkResult::advance();
   };
   return EffectsOf(loop) <= Effects::kChecks && !loop->walk(may_suspend).wasInterrupted() &&
-         llvm::all_of(loop->getRegion(0).front().without_terminator(),
+         llvm::all_of(OpsBeforeYield(loop->getRegion(0).front()),
                       [](mlir::Operation& op) { return EffectsOf(&op) == Effects::kNone; });
 }
 
