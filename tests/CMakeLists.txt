@@ -29,6 +29,7 @@ if(TENON_BUILD_COMPILER)
   add_test(NAME lit COMMAND ${llvm_bin}/lit -sv ${CMAKE_CURRENT_SOURCE_DIR}/lit
     -D bin=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} -D llvm_bin=${llvm_bin})
   tenon_test(tools tools tenon_load_generator)
+  tenon_test(compiler compiler tenon_compiler)
   tenon_test(fusion fusion tenon_compiler)
   tenon_test(allocation allocation tenon_compiler)
 endif()

@@ -2,8 +2,10 @@
 #ifndef TENON_TESTS_SUPPORT_GRAPH_TEXT_H_
 #define TENON_TESTS_SUPPORT_GRAPH_TEXT_H_
 
+#include <functional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tenon/status.h"
@@ -40,6 +42,36 @@ class GraphText {
     return result;
   }
 
+  // An op without results.
+  void Statement(std::string_view op, const Values& operands) {
+    body_ += Cat("\"tf.", op, "\"(", List(operands, &Value::name), ") : (",
+                 List(operands, &Value::type), ") -> ()\n");
+  }
+
+  // Each region has arguments like `carried`, and gives what it yields. The op's results are like
+  // what the last one yields.
+  Values WithRegions(std::string_view op, const Values& operands, const Values& carried,
+                     const std::vector<std::function<Values(const Values&)>>& regions) {
+    std::string outside = std::exchange(body_, {});
+    Values results;
+    for (const auto& region : regions) {
+      body_ += body_.empty() ? "{\n^entry(" : ", {\n^entry(";
+      const Values arguments = Renamed(carried);
+      for (const Value& argument : arguments) {
+        body_ += Cat(body_.back() == '(' ? "" : ", ", argument.name, ": ", argument.type);
+      }
+      body_ += "):\n";
+      const Values yielded = region(arguments);
+      Statement("Yield", yielded);
+      body_ += '}';
+      results = Renamed(yielded);
+    }
+    body_ = Cat(outside, List(results, &Value::name), " = \"tf.", op, "\"(",
+                List(operands, &Value::name), ") (", body_, ") : (", List(operands, &Value::type),
+                ") -> (", List(results, &Value::type), ")\n");
+    return results;
+  }
+
   // x[..., first : first + count]
   Value Columns(const Value& x, int64_t first, int64_t count) {
     return Op("StridedSlice",
@@ -56,6 +88,11 @@ class GraphText {
 
  private:
   Value NewValue(std::string_view type) { return {Cat('%', count_++), Cat("tensor<", type, '>')}; }
+
+  Values Renamed(Values values) {
+    for (Value& value : values) value.name = Cat('%', count_++);
+    return values;
+  }
 
   static std::string List(const Values& values, std::string Value::* field) {
     std::string list;
