@@ -132,7 +132,7 @@ class StructureChecker {
     if (IsAnyOf(op, {"If", "Case"})) {
       callees = BranchesOf(op);
       if (callees.empty()) return InvalidArgument("it has no branches");
-    } else if (op->getName().getDialectNamespace().ends_with("mlrt")) {
+    } else if (op->getName().getDialectNamespace().ends_with("mlrt") && !op->hasAttr("op_key")) {
       callees = FunctionsNamedBy(op);
     }
     for (mlir::Attribute callee : callees) TENON_RETURN_IF_ERROR(CheckCallee(callee, contract));
