@@ -93,7 +93,7 @@ absl::StatusOr<std::shared_ptr<const LoadedModel>> LoadedModel::Create(const Pro
                                                                        const OpRegistry& ops,
                                                                        Allocator::Owner allocator) {
   if (options.threads < 0) return InvalidArgument("threads is ", options.threads);
-  const auto model = std::make_shared<LoadedModel>();
+  auto model = std::make_shared<LoadedModel>();
   model->allocator = std::move(allocator);
   model->executor = options.executor != nullptr ? options.executor : &DefaultExecutor();
   TENON_RETURN_IF_ERROR(Link(program, ops, model->program));
@@ -121,8 +121,7 @@ absl::StatusOr<std::shared_ptr<const LoadedModel>> LoadedModel::Create(const Pro
 // Huge pages make requests up to a tenth faster, but in a virtual machine they can take 4 ms a
 // megabyte to get. So neither loading nor a model that runs once waits for them.
 inline void LoadedModel::NoteRequest() const {
-  if (requests_.load(std::memory_order_relaxed) >= 2 || ++requests_ != 2) [[likely]]
-    return;
+  if (requests_.load(std::memory_order_relaxed) >= 2 || requests_.fetch_add(1) != 1) return;
   const auto numbers = std::ranges::find_if(
       program.constants, [](const Tensor& constant) { return constant.dtype() != DType::kString; });
   if (numbers != program.constants.end()) UseHugePages(*numbers->object<Buffer>());  // The file.

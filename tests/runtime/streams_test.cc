@@ -117,9 +117,9 @@ TEST_F(Streams, NeedNoHelpToFinish) {
 
 TEST_F(Streams, ManyCallersShareOneModel) {
   const Model model = Load(TwoBranches(Unary("Neg"), Unary("Square")), pool_);
-  std::vector<std::jthread> callers;
+  std::jthread callers[8];
   for (unsigned seed = 0; seed < 8; ++seed) {
-    callers.emplace_back([&, seed] {
+    callers[seed] = std::jthread([&, seed] {
       std::mt19937 random(seed);
       for (int call = 0; call < 40; ++call) {
         const Tensor x = RandomTensor({int64_t{1} << random() % 18}, random);

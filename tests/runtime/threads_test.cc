@@ -17,9 +17,9 @@ namespace {
 TEST(Crew, DoesEveryItemOnceAndGivesEachWorkerItsOwnNumber) {
   ThreadPool pool(3);
   const std::shared_ptr<Crew> crew = Crew::Create(pool, 4);
-  std::vector<std::jthread> owners;
+  std::jthread owners[2];
   for (unsigned seed = 0; seed < 2; ++seed) {
-    owners.emplace_back([&, seed] {
+    owners[seed] = std::jthread([&, seed] {
       std::mt19937 random(seed);
       for (int round = 0; round < 500; ++round) {
         std::vector<int> visits(2 + random() % 3000);
