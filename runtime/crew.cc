@@ -8,6 +8,7 @@
 #include "runtime/clock.h"
 #include "runtime/flush_denormals.h"
 #include "runtime/op_environment.h"
+#include "runtime/prefetch.h"
 
 namespace tenon {
 namespace {
@@ -22,15 +23,6 @@ constexpr double kGrainNanos = 500;
 // Reading the clock would slow every loop by several percent.
 constexpr unsigned kLoopsPerTiming = 16;
 constexpr int64_t kAskTime = INT64_MAX;
-
-// Starts to fetch a cache line that this thread is about to write.
-void PrefetchToWrite(const void* address) {
-#if defined(__x86_64__)
-  asm volatile("prefetchw (%0)" : : "r"(address));  // The builtin needs a flag to give this.
-#else
-  __builtin_prefetch(address, 1);
-#endif
-}
 
 void Pause() {
 #if defined(__x86_64__)

@@ -12,12 +12,18 @@ namespace tenon {
 // so the delay is measured. Thread-safe: a lost update does no harm.
 class HandoffCost {
  public:
-  // Whether to share a loop that takes one thread `nanos`. Refusals slowly lower the estimate,
-  // since only shared loops can show that it is too high.
+  // Whether to share a loop that takes one thread `nanos`.
   bool IsRepaidBy(double nanos) {
     const float delay = delay_nanos_.load(std::memory_order_relaxed);
-    if (nanos >= kDelaysToRepay * delay) return true;
-    Set(delay * kDecay);
+    const bool is_long = nanos >= kDelaysToRepay * delay;
+    // A shared loop leaves its results in several caches. The short loops after it are shared too,
+    // up to as much work again, rather than fetch those results into one.
+    const double credit = is_long ? nanos : credit_nanos_.load(std::memory_order_relaxed) - nanos;
+    if (credit >= 0) {
+      credit_nanos_.store(credit, std::memory_order_relaxed);
+      return true;
+    }
+    Set(delay * kDecay);  // Only shared loops can show that the estimate is too high.
     return false;
   }
 
@@ -31,7 +37,7 @@ class HandoffCost {
   // The way back, the operands and the results all have as far to go.
   static constexpr float kDelaysToRepay = 36;
   static constexpr float kMinNanos = 80;
-  static constexpr float kMaxNanos = 500;
+  static constexpr float kMaxNanos = 250;
   static constexpr float kStep = 1.125;
   static constexpr float kDecay = 1 - 1.0 / 16384;
 
@@ -40,6 +46,7 @@ class HandoffCost {
   }
 
   std::atomic<float> delay_nanos_ = kMinNanos;
+  std::atomic<double> credit_nanos_ = 0;
 };
 
 }  // namespace tenon

@@ -10,10 +10,6 @@ namespace {
 // A block's rows share each load of B from a far cache, while their part of A stays in L2.
 constexpr int64_t kMaxBlockRows = 96;
 
-// With so many rows each, threads do better to split the rows than the columns: each then reads
-// what it wrote in the layer before, and fetching all of B hides behind the arithmetic.
-constexpr int64_t kMinRowsPerThread = 24;
-
 constexpr double kLongNanos = 50'000;
 
 int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
@@ -23,17 +19,30 @@ int64_t StartOfPart(int64_t total, int64_t parts, int64_t part) {
   return total / parts * part + std::min(part, total % parts);
 }
 
-int64_t CountRowBlocks(int64_t m, int64_t panels, int threads) {
-  if (m >= threads * kMinRowsPerThread) return CeilDiv(m, threads * kMaxBlockRows) * threads;
+// Threads that split the rows each fetch all of B, but read what they wrote in the layer before.
+// Threads that split the columns pass A and C to each other, at several times the price.
+bool ShouldSplitRows(const GemmSpec& spec, int threads) {
+  constexpr int64_t kRowsOfATile = 6;
+  constexpr double kPriceOfPassing = 8;
+  const double passed = static_cast<double>(spec.m) * static_cast<double>(spec.k + spec.n);
+  return spec.m >= threads * kRowsOfATile &&
+         kPriceOfPassing * passed >= static_cast<double>(spec.k) * static_cast<double>(spec.n);
+}
+
+int64_t CountRowBlocks(const GemmSpec& spec, int64_t panels, int threads) {
+  const int64_t m = spec.m;
+  if (ShouldSplitRows(spec, threads)) return CeilDiv(m, threads * kMaxBlockRows) * threads;
   if (panels >= threads || m < 2) return CeilDiv(m, kMaxBlockRows);
   return std::min<int64_t>(CeilDiv(m, 4), CeilDiv(threads, panels));
 }
 
-// One core does about 60 multiply-adds in a nanosecond, or loads 25 weights from L3. Weights count
-// three times that, since threads that share them also have more L2 cache to keep them in.
-double EstimateNanos(int64_t rows, int64_t k, int64_t columns) {
-  const double weights = static_cast<double>(k + 1) * static_cast<double>(columns);
-  return weights * std::max(static_cast<double>(rows) / 60, 1.0 / 8);
+// One core does about 60 multiply-adds in a nanosecond, or loads 25 weights from L3.
+double EstimateNanos(const GemmSpec& spec) {
+  const double weights = static_cast<double>(spec.k + 1) * static_cast<double>(spec.n);
+  // Threads that share the weights have more L2 cache to keep them in, so that layers from about
+  // 100 KB on gain from it, though their time alone would not repay the handoff.
+  const double cache_gain = std::min(weights / 12, 2000.0);
+  return std::max(weights * static_cast<double>(spec.m) / 60, weights / 25 + cache_gain);
 }
 
 }  // namespace
@@ -64,14 +73,14 @@ Gemm::Gemm(const GemmSpec& spec, int threads)
     : spec_(spec), multiply_(simd::ChooseGemmKernel(spec)) {
   if (spec.m == 0 || spec.n == 0) return;
   panels_ = CeilDiv(spec.n, kPanelColumns);
-  row_blocks_ = CountRowBlocks(spec.m, panels_, threads);
+  row_blocks_ = CountRowBlocks(spec, panels_, threads);
+  const double nanos = EstimateNanos(spec);
   // Narrow tasks even out the threads' work. But each lists the nonzeros of its rows anew, and in a
   // short product, handing them out and moving their weights costs more than it saves.
-  const bool narrow = !spec.skip_zeros && EstimateNanos(spec.m, spec.k, spec.n) > kLongNanos;
+  const bool narrow = !spec.skip_zeros && nanos > kLongNanos;
   column_blocks_ = narrow ? panels_ : std::min(panels_, CeilDiv(threads, row_blocks_));
   num_tasks_ = row_blocks_ * column_blocks_;
-  nanos_per_task_ =
-      EstimateNanos(CeilDiv(spec.m, row_blocks_), spec.k, CeilDiv(spec.n, column_blocks_));
+  nanos_per_task_ = nanos / static_cast<double>(num_tasks_);
 }
 
 void Gemm::RunSomeTasks(const GemmOperands& operands, int64_t begin, int64_t end) const {

@@ -110,6 +110,7 @@ HWY_INLINE void SparseTile(Strip& strip, std::span<const uint8_t> positions, int
   for (int r = 0; r < kRows; ++r) a[r] = strip.a.Find(row + r, 0);
   Tile<kRows, kVectors, kMasked> tile;
   tile.Start(strip, row);
+  if (strip.start == nullptr) tile.PrefetchResult(strip, row);
   for (const int64_t k : positions) {
     tile.AddProducts(a, k, b + k * b_stride, strip.last_lanes);
     PrefetchToL2(upcoming);

@@ -15,6 +15,7 @@
 #include "ops/engines/gemm.h"
 #include "ops/engines/tiling.h"
 #include "ops/simd/math-inl.h"
+#include "runtime/prefetch.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tenon::simd::HWY_NAMESPACE {
@@ -109,6 +110,14 @@ class Tile {
                 HWY_ATTR { sum = Load(start + r * strip.c_stride, v, strip.last_lanes); });
   }
 
+  // The stores would wait for their lines one after another, while sums have all the time.
+  HWY_INLINE void PrefetchResult(const Strip& strip, int64_t row) {
+    const float* c = strip.c + row * strip.c_stride;
+    ForEach([&](Vector&, int r, int v) HWY_ATTR {
+      if (v * kLanes % kFloatsPerLine == 0) PrefetchToWrite(c + r * strip.c_stride + v * kLanes);
+    });
+  }
+
   // Adds to each row its element `k` of A, times the row of B at `b`.
   HWY_INLINE void AddProducts(const float* const (&a)[kRows], int64_t k, const float* b,
                               int last_lanes) {
@@ -177,6 +186,7 @@ HWY_FLATTEN void DenseTiles(Strip& strip, int64_t row, int64_t row_end) {
   for (; row < row_end; row += kRows) {
     Tile<kRows, kVectors, kMasked> tile;
     tile.Start(strip, row);
+    tile.PrefetchResult(strip, row);
     const float* b = strip.b;
     const float* upcoming = strip.upcoming;
     const int64_t upcoming_step = upcoming < strip.upcoming_end ? strip.upcoming_step : 0;

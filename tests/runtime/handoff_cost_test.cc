@@ -16,11 +16,19 @@ TEST(HandoffCost, ShortLoopsAreSharedOnlyWhileHelpersAreQuick) {
   HandoffCost cost;
   ObserveOften(cost, 1e9);
   EXPECT_FALSE(cost.IsRepaidBy(kShortLoop));
-  EXPECT_TRUE(cost.IsRepaidBy(kLongLoop));
   ObserveOften(cost, 90);
   EXPECT_TRUE(cost.IsRepaidBy(kShortLoop));
   cost.Observe(1e9);
   EXPECT_TRUE(cost.IsRepaidBy(kShortLoop));
+}
+
+TEST(HandoffCost, SomeShortLoopsAfterALongOneAreShared) {
+  HandoffCost cost;
+  ObserveOften(cost, 1e9);
+  EXPECT_TRUE(cost.IsRepaidBy(kLongLoop));
+  int shared = 0;
+  while (shared < 100 && cost.IsRepaidBy(kShortLoop)) ++shared;
+  EXPECT_EQ(shared, static_cast<int>(kLongLoop / kShortLoop));
 }
 
 TEST(HandoffCost, TriesAgainAfterManyRefusals) {
