@@ -5,7 +5,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/Tcmalloc.cmake)
 tenon_sources(load_sources ${CMAKE_CURRENT_SOURCE_DIR}/bench)
 add_library(tenon_load_generator STATIC ${load_sources})
 tenon_configure(tenon_load_generator)
-target_link_libraries(tenon_load_generator PUBLIC tenon_tensor_files PRIVATE absl::str_format)
+target_link_libraries(tenon_load_generator PUBLIC tenon_tensor_files PRIVATE absl::str_format absl::strings)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(tenon ${sources})
@@ -13,4 +13,5 @@ tenon_configure(tenon)
 set_source_files_properties(command_line.cc PROPERTIES
   COMPILE_DEFINITIONS TENON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tenon PRIVATE
-  tenon_tcmalloc tenon_compiler tenon_load_generator tenon_api absl::str_format CLI11::CLI11)
+  tenon_tcmalloc tenon_compiler tenon_load_generator tenon_api absl::str_format absl::strings
+  CLI11::CLI11)

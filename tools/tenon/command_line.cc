@@ -7,6 +7,9 @@
 #include <string>
 
 #include "CLI/CLI.hpp"
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
 #include "runtime/program_file.h"
 
 namespace tenon {
@@ -36,7 +39,11 @@ constexpr char kBenchExamples[] = R"(Without inputs, it makes some up.
 
 Examples:
   tenon bench model.tnb
-  tenon bench model.tnb --inputs a.npz --inputs b.npz --threads 1 --seconds 10 --json)";
+  tenon bench model.tnb --inputs a.npz --inputs b.npz --threads 1 --seconds 10 --json
+  tenon bench model.tnb --clients 64 --batching max_batch_size=32
+  tenon bench model.tnb --sweep --p99 5ms --plot latency.svg
+  tenon bench model.tnb --tune --p99 5ms
+  tenon bench model.tnb --profile --trace trace.json)";
 
 constexpr char kInspectExamples[] = R"(Examples:
   tenon inspect model.tnb
@@ -50,7 +57,7 @@ CLI::Validator Expect(const std::string& expects, bool (*accepts)(const std::str
           ""};
 }
 
-CLI::Validator Seconds() {
+CLI::Validator PositiveSeconds() {
   return Expect("a number of seconds above 0", [](const std::string& text) {
     const double seconds = std::strtod(text.c_str(), nullptr);
     return seconds > 0 && seconds < std::numeric_limits<double>::infinity();
@@ -61,6 +68,34 @@ CLI::Validator Count() {
   return Expect("a whole number", [](const std::string& text) {
     // CLI11 would read a leading zero as octal.
     return text == "0" || (!text.empty() && text.front() >= '1' && text.front() <= '9');
+  });
+}
+
+CLI::Validator Concurrency() {
+  return Expect("a whole number from 1 to 65536", [](const std::string& text) {
+    int count = 0;
+    return absl::SimpleAtoi(text, &count) && text.front() != '0' && count >= 1 && count <= 65536;
+  });
+}
+
+CLI::Validator RequestRate() {
+  return Expect("a number above 0, and at most 1e9", [](const std::string& text) {
+    const double rate = std::strtod(text.c_str(), nullptr);
+    return rate > 0 && rate <= 1e9;
+  });
+}
+
+// Zero unless `text` is a time with its unit.
+absl::Duration ParseTime(const std::string& text) {
+  const std::string plain =
+      absl::StrReplaceAll(absl::AsciiStrToLower(text), {{" ", ""}, {"µ", "u"}});
+  absl::Duration time;
+  return absl::ParseDuration(plain, &time) ? time : absl::ZeroDuration();
+}
+
+CLI::Validator TimeWithUnit() {
+  return Expect("a time with its unit, such as 5ms or 800us", [](const std::string& text) {
+    return ParseTime(text) > absl::ZeroDuration() && ParseTime(text) < absl::InfiniteDuration();
   });
 }
 
@@ -95,20 +130,53 @@ CLI::Option* AddInputFlags(CLI::App& app, InputFlags& flags, const std::string& 
       ->type_name("FILE");
 }
 
+void AddBatchingFlags(CLI::App& app, RuntimeFlags& runtime) {
+  BatchingFlags& flags = runtime.batching;
+  const auto check_setting = [](const std::string& text) {
+    return std::string(ParseBatchingSetting(text).status().message());
+  };
+  CLI::Option* settings =
+      app.add_option("--batching", flags.settings, "Override an attribute of every BatchFunction")
+          ->check(CLI::Validator(check_setting, ""))
+          ->allow_extra_args(false)
+          ->type_name("NAME=VALUE");
+  CLI::Option* whole = app.add_flag("--batch-whole", flags.whole,
+                                    "Batch the function as a whole, if its rows are independent");
+  app.add_flag("--assume-independent-rows", flags.assume_independent_rows,
+               "Batch it even if the compiler cannot show that they are");
+  app.add_flag("--no-batching", flags.off, "Make each BatchFunction a plain call")
+      ->excludes(settings, whole);
+  app.add_option_function<std::string>(
+         "--priority",
+         [&runtime](const std::string& text) {
+           runtime.request.priority = text == "low" ? Priority::kLow : Priority::kNormal;
+         },
+         "The lane of the batch queue")
+      ->transform(CLI::IsMember({"normal", "low"}, CLI::ignore_case).description(""))
+      ->type_name("normal|low");
+}
+
+CLI::Option* AddTraceFlag(CLI::App& app, std::string& path) {
+  return app.add_option("--trace", path, "Save one request's timeline, for Perfetto")
+      ->check(FileName())
+      ->type_name("FILE.json");
+}
+
 void AddRuntimeFlags(CLI::App& app, RuntimeFlags& flags) {
   app.add_option("--threads", flags.load.threads, "The most threads on a request (default: all)")
       ->check(Count())
       ->type_name("N");
   app.add_option_function<double>(
-         "--timeout", [&flags](double seconds) { flags.timeout = absl::Seconds(seconds); },
+         "--timeout", [&flags](double seconds) { flags.request.timeout = absl::Seconds(seconds); },
          "Fail a request that takes longer")
-      ->check(Seconds())
+      ->check(PositiveSeconds())
       ->type_name("SECONDS");
   app.add_option("--memory-limit", flags.load.memory_limit,
                  "The most memory for weights and tensors, such as 512MiB")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
       ->transform(Count())  // The last transform runs first.
       ->type_name("SIZE");
+  AddBatchingFlags(app, flags);
 }
 
 void AddFlags(CLI::App& app, CompileCommand& command) {
@@ -143,17 +211,76 @@ void AddFlags(CLI::App& app, RunCommand& command) {
                      }))
       ->type_name("FILE.npz");
   AddRuntimeFlags(app, command.runtime);
+  AddTraceFlag(app, command.trace);
+}
+
+void AddLoadFlags(CLI::App& app, std::optional<Load>& load) {
+  CLI::Option* clients = app.add_option_function<int>(
+                                "--clients", [&load](int count) { load = Clients{count}; },
+                                "Threads that each wait for their answer (default: 1)")
+                             ->check(Concurrency())
+                             ->type_name("N");
+  CLI::Option* in_flight = app.add_option_function<int>(
+                                  "--inflight", [&load](int count) { load = InFlight{count}; },
+                                  "Requests kept in flight by callbacks, with no client threads")
+                               ->check(Concurrency())
+                               ->excludes(clients)
+                               ->type_name("N");
+  app.add_option_function<double>(
+         "--rate", [&load](double rate) { load = Rate{rate}; },
+         "Poisson arrivals, timed from when each was due")
+      ->check(RequestRate())
+      ->excludes(clients, in_flight)
+      ->type_name("PER_SECOND");
+}
+
+void AddSearchFlags(CLI::App& app, BenchCommand& command) {
+  app.add_flag("--sweep", command.sweep, "Raise the rate until the p99 target breaks")
+      ->excludes("--clients", "--inflight", "--profile", "--trace", "--prometheus");
+  app.add_flag("--tune", command.tune, "Find the best batching flags for the p99 target")
+      ->excludes("--sweep", "--no-batching", "--profile", "--trace", "--prometheus");
+  const CLI::Option* target =
+      app.add_option_function<std::string>(
+             "--p99",
+             [&command](const std::string& text) {
+               command.p99_target = Microseconds(absl::ToDoubleMicroseconds(ParseTime(text)));
+             },
+             "The target of --sweep and --tune (default: 10ms)")
+          ->check(TimeWithUnit())
+          ->type_name("TIME");
+  const CLI::Option* plot =
+      app.add_option("--plot", command.plot, "Draw their latency against throughput")
+          ->check(FileName())
+          ->type_name("FILE.svg");
+  app.parse_complete_callback([&command, target, plot] {
+    for (const CLI::Option* option : {target, plot}) {
+      if (option->count() > 0 && !command.searches()) {
+        throw CLI::RequiresError(option->get_name(), "--sweep or --tune");
+      }
+    }
+  });
 }
 
 void AddFlags(CLI::App& app, BenchCommand& command) {
   AddModelFlags(app, command.model);
   AddInputFlags(app, command.inputs, "A .npz, .npy or JSON request; several are taken in turn");
   AddRuntimeFlags(app, command.runtime);
-  app.add_option("--seconds", command.seconds, "How long to measure, after the warm-up")
-      ->check(Seconds())
-      ->type_name("S")
-      ->capture_default_str();
-  app.add_flag("--json", command.json, "Print one JSON object");
+  AddLoadFlags(app, command.load);
+  app.add_option_function<double>(
+         "--seconds", [&command](double seconds) { command.seconds = seconds; },
+         "How long to measure (default: 2, or 0.5 a step of --sweep and --tune)")
+      ->check(PositiveSeconds())
+      ->type_name("S");
+  app.add_flag_callback(
+      "--json", [&command] { command.format = BenchCommand::Format::kJson; },
+      "Print one JSON object");
+  app.add_flag("--profile", command.profile, "Also print the time of each node and op");
+  app.add_flag_callback(
+         "--prometheus", [&command] { command.format = BenchCommand::Format::kPrometheus; },
+         "Print only the batch statistics, as Prometheus text")
+      ->excludes("--json", "--profile");
+  AddTraceFlag(app, command.trace);
+  AddSearchFlags(app, command);
 }
 
 void AddFlags(CLI::App& app, InspectCommand& command) { AddModelFlags(app, command.model); }

@@ -22,14 +22,30 @@ struct RunCommand {
   InputFlags inputs;
   RuntimeFlags runtime;
   std::string output;  // Empty prints the outputs.
+  std::string trace;
 };
 
 struct BenchCommand {
+  enum class Format { kText, kJson, kPrometheus };
+
+  bool searches() const { return sweep || tune; }
+  // Of one measurement. A search makes many.
+  Seconds duration() const { return Seconds(seconds.value_or(searches() ? 0.5 : 2)); }
+
   ModelFlags model;
   InputFlags inputs;
   RuntimeFlags runtime;
-  double seconds = 2;
-  bool json = false;
+  std::optional<Load> load;
+  std::optional<double> seconds;
+  Format format = Format::kText;
+
+  bool profile = false;
+  std::string trace;
+
+  bool sweep = false;
+  bool tune = false;
+  Microseconds p99_target = std::chrono::milliseconds(10);
+  std::string plot;
 };
 
 struct InspectCommand {

@@ -6,7 +6,9 @@
 #include <string_view>
 
 #include "absl/strings/str_format.h"
+#include "api/text.h"
 #include "runtime/disassembler.h"
+#include "tenon/op_registry.h"
 #include "tools/tenon/commands.h"
 #include "tools/tenon/model_file.h"
 #include "tools/tensor_files/request.h"
@@ -35,6 +37,29 @@ void PrintSignatures(const Program& program, std::ostream& out) {
     out << "\nSignature " << entry.name << '\n';
     for (const TensorSpec& input : entry.inputs) out << "  input   " << Describe(input) << '\n';
     for (const TensorSpec& output : entry.outputs) out << "  output  " << Describe(output) << '\n';
+    out << (entry.rows_independent ? "  Its rows are independent.\n"
+                                   : "  Its rows are not known to be independent.\n");
+  }
+}
+
+// What a node leaves out, or sets to the default, is not shown.
+void PrintBatching(const Program& program, std::ostream& out) {
+  const std::shared_ptr<const OpDef> op = BuiltinOps().Find("BatchFunction");
+  for (const Node& node : program.nodes) {
+    if (node.op != op->name()) continue;
+    out << "\nBatchFunction " << Legible(node.name) << '\n';
+    for (const AttributeDef& def : op->attributes()) {
+      const AttributeValue* value = FindAttribute(node.attributes, def.name);
+      if (value == nullptr || def.name == "f" || def.name.starts_with('_')) continue;
+      if (def.required || ToString(*value) != ToString(def.default_value)) {
+        out << "  " << def.name << " = " << ToString(*value) << '\n';
+      }
+    }
+    const bool* independent =
+        std::get_if<bool>(FindAttribute(node.attributes, "_rows_independent"));
+    out << (independent != nullptr && *independent
+                ? "  Its rows are independent, so batches need no padding.\n"
+                : "  Its rows are not known to be independent.\n");
   }
 }
 
@@ -66,10 +91,12 @@ void PrintWeights(const Program& program, std::ostream& out) {
 }  // namespace
 
 absl::Status Execute(const InspectCommand& command) {
-  TENON_ASSIGN_OR_RETURN(const ProgramFile file, OpenProgram(command.model));
+  TENON_ASSIGN_OR_RETURN(const ModelFile model, ModelFile::Open(command.model));
+  TENON_ASSIGN_OR_RETURN(const ProgramFile file, model.Read());
   std::cout << absl::StrFormat("Format version: %d\nFingerprint: %016x\nSize: %s\n",
                                file.format_version, file.fingerprint, FormatBytes(file.size));
   PrintSignatures(file.program, std::cout);
+  PrintBatching(file.program, std::cout);
   PrintOps(file.program, std::cout);
   PrintWeights(file.program, std::cout);
   std::cout << "\nDisassembly:\n" << Disassemble(file.program);

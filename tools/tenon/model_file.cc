@@ -38,10 +38,6 @@ absl::Status NeedsConversion(const std::string& path, std::string_view kind) {
                        ", which Tenon cannot read; convert it to MLIR with tf.mlir.experimental");
 }
 
-absl::StatusOr<std::string> CompileFile(const ModelFlags& flags) {
-  return Compile(ModelSource::File(flags.path), flags.compile);
-}
-
 }  // namespace
 
 absl::StatusOr<ModelKind> IdentifyModel(const ModelFlags& flags) {
@@ -67,18 +63,22 @@ absl::StatusOr<ModelKind> IdentifyModel(const ModelFlags& flags) {
   return ModelKind::kMlir;
 }
 
-absl::StatusOr<Model> OpenModel(const ModelFlags& flags, const LoadOptions& options) {
+absl::StatusOr<ModelFile> ModelFile::Open(const ModelFlags& flags) {
   TENON_ASSIGN_OR_RETURN(const ModelKind kind, IdentifyModel(flags));
-  if (kind == ModelKind::kCompiled) return Model::Load(flags.path, options);
-  TENON_ASSIGN_OR_RETURN(const std::string bytes, CompileFile(flags));
-  return Model::LoadFromMemory(bytes, options);
+  ModelFile file;
+  file.path_ = flags.path;
+  if (kind == ModelKind::kMlir) {
+    TENON_ASSIGN_OR_RETURN(file.compiled_, Compile(ModelSource::File(flags.path), flags.compile));
+  }
+  return file;
 }
 
-absl::StatusOr<ProgramFile> OpenProgram(const ModelFlags& flags) {
-  TENON_ASSIGN_OR_RETURN(const ModelKind kind, IdentifyModel(flags));
-  if (kind == ModelKind::kCompiled) return ReadProgramFile(flags.path);
-  TENON_ASSIGN_OR_RETURN(const std::string bytes, CompileFile(flags));
-  return ReadProgram(bytes);
+absl::StatusOr<Model> ModelFile::Load(const LoadOptions& options) const {
+  return compiled_ ? Model::LoadFromMemory(*compiled_, options) : Model::Load(path_, options);
+}
+
+absl::StatusOr<ProgramFile> ModelFile::Read() const {
+  return compiled_ ? ReadProgram(*compiled_) : ReadProgramFile(path_);
 }
 
 absl::Status CheckOutputSparesModel(const std::string& output, const ModelFlags& flags) {

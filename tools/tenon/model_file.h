@@ -2,6 +2,7 @@
 #ifndef TENON_TOOLS_TENON_MODEL_FILE_H_
 #define TENON_TOOLS_TENON_MODEL_FILE_H_
 
+#include <optional>
 #include <string>
 
 #include "runtime/program_file.h"
@@ -15,9 +16,19 @@ enum class ModelKind { kCompiled, kMlir };
 // A kind of model that Tenon cannot read is an error that says what it is.
 absl::StatusOr<ModelKind> IdentifyModel(const ModelFlags& flags);
 
-// These compile a source first.
-absl::StatusOr<Model> OpenModel(const ModelFlags& flags, const LoadOptions& options);
-absl::StatusOr<ProgramFile> OpenProgram(const ModelFlags& flags);
+// A model that is ready to load, as often as needed.
+class ModelFile {
+ public:
+  // Compiles a source.
+  static absl::StatusOr<ModelFile> Open(const ModelFlags& flags);
+
+  absl::StatusOr<Model> Load(const LoadOptions& options) const;
+  absl::StatusOr<ProgramFile> Read() const;
+
+ private:
+  std::string path_;
+  std::optional<std::string> compiled_;  // Without it, the path is a .tnb.
+};
 
 // Refuses an `output` that would overwrite the model.
 absl::Status CheckOutputSparesModel(const std::string& output, const ModelFlags& flags);

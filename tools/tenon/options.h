@@ -2,13 +2,13 @@
 #ifndef TENON_TOOLS_TENON_OPTIONS_H_
 #define TENON_TOOLS_TENON_OPTIONS_H_
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "absl/time/clock.h"
 #include "tenon/compiler.h"
 #include "tenon/model.h"
+#include "tools/tenon/bench/batching_flags.h"
+#include "tools/tenon/bench/model_target.h"
 
 namespace tenon {
 
@@ -24,13 +24,9 @@ struct InputFlags {
 };
 
 struct RuntimeFlags {
-  LoadOptions load;
-  std::optional<absl::Duration> timeout;
-
-  // For a request that starts now.
-  RunOptions StartRequest() const {
-    return timeout ? RunOptions{.deadline = absl::Now() + *timeout} : RunOptions{};
-  }
+  LoadOptions load;  // Its `batching` comes from the next.
+  BatchingFlags batching;
+  RequestSettings request;
 };
 
 }  // namespace tenon

@@ -6,7 +6,6 @@
 #include <string>
 
 #include "tools/tenon/bench/made_up_inputs.h"
-#include "tools/tenon/model_file.h"
 #include "tools/tensor_files/input_file.h"
 
 namespace tenon {
@@ -45,8 +44,22 @@ absl::StatusOr<std::vector<Tensor>> MakeUpAndTell(const Signature& signature) {
 
 }  // namespace
 
+absl::StatusOr<LoadedFunction> LoadFunction(const ModelFile& file, std::string name,
+                                            const RuntimeFlags& flags) {
+  if (name.empty() && flags.batching.whole) {
+    // Only a loaded model knows its default function, and batching has to name it.
+    TENON_ASSIGN_OR_RETURN(const LoadedFunction plain, LoadFunction(file, name, {flags.load}));
+    name = plain.signature->name;
+  }
+  LoadOptions options = flags.load;
+  TENON_ASSIGN_OR_RETURN(options.batching, flags.batching.ToOptions(name));
+  TENON_ASSIGN_OR_RETURN(Model model, file.Load(options));
+  TENON_ASSIGN_OR_RETURN(const Signature* signature, model.FindSignature(name));
+  return LoadedFunction{std::move(model), signature};
+}
+
 absl::StatusOr<Workload> LoadWorkload(ModelFlags model, const InputFlags& inputs,
-                                      const LoadOptions& options, WithoutInputs without_inputs) {
+                                      const RuntimeFlags& runtime, WithoutInputs without_inputs) {
   // The files come first: they can name the function, and compiling is the slower way to fail.
   std::vector<InputFile> files;
   for (const std::string& path : inputs.files) {
@@ -57,8 +70,9 @@ absl::StatusOr<Workload> LoadWorkload(ModelFlags model, const InputFlags& inputs
   if (function.empty()) {
     TENON_ASSIGN_OR_RETURN(function, FunctionNamedBy(files));
   }
-  TENON_ASSIGN_OR_RETURN(Model loaded, OpenModel(model, options));
-  TENON_ASSIGN_OR_RETURN(const Signature* signature, loaded.FindSignature(function));
+  TENON_ASSIGN_OR_RETURN(ModelFile model_file, ModelFile::Open(model));
+  TENON_ASSIGN_OR_RETURN(LoadedFunction loaded, LoadFunction(model_file, function, runtime));
+  const Signature* signature = loaded.signature;
 
   std::vector<std::vector<Tensor>> requests;
   for (const InputFile& file : files) {
@@ -70,7 +84,7 @@ absl::StatusOr<Workload> LoadWorkload(ModelFlags model, const InputFlags& inputs
         requests.emplace_back(),
         make_up ? MakeUpAndTell(*signature) : Gather(*signature, nullptr, inputs.assignments));
   }
-  return Workload{std::move(loaded), signature, std::move(requests)};
+  return Workload{std::move(model_file), std::move(loaded), std::move(requests)};
 }
 
 }  // namespace tenon

@@ -1,5 +1,4 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 # libzip's own CMake package fails unless its command-line programs are installed too.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET GLOBAL libzip>=1.7)
@@ -9,5 +8,5 @@ add_library(tenon_tensor_files STATIC ${sources})
 tenon_configure(tenon_tensor_files)
 target_include_directories(tenon_tensor_files SYSTEM PUBLIC ${RAPIDJSON_INCLUDE_DIR})
 target_link_libraries(tenon_tensor_files
-  PUBLIC tenon_runtime
+  PUBLIC tenon_api
   PRIVATE absl::cleanup absl::strings Eigen3::Eigen PkgConfig::libzip)

@@ -5,11 +5,11 @@
 #include <iomanip>
 #include <utility>
 
+#include "api/string_sink.h"
 #include "rapidjson/encodedstream.h"
 #include "rapidjson/error/en.h"
 #include "rapidjson/memorystream.h"
 #include "rapidjson/reader.h"
-#include "tools/tensor_files/string_sink.h"
 
 namespace tenon {
 namespace {

@@ -7,28 +7,13 @@
 #include <ostream>
 
 #include "absl/strings/escaping.h"
-#include "rapidjson/memorystream.h"
-#include "rapidjson/writer.h"
+#include "api/text.h"
 #include "tools/tensor_files/numbers.h"
-#include "tools/tensor_files/string_sink.h"
 
 namespace tenon {
 namespace {
 
-bool IsUtf8(std::string_view text) {
-  rapidjson::MemoryStream in(text.data(), text.size());
-  unsigned code = 0;
-  while (in.Tell() < text.size()) {
-    if (!rapidjson::UTF8<>::Decode(in, &code)) return false;
-  }
-  return true;
-}
-
-void PrintQuoted(std::string_view text, std::ostream& out) {
-  StringSink quoted;
-  rapidjson::Writer<StringSink>(quoted).String(text.empty() ? "" : text.data(), text.size());
-  out << quoted.text;
-}
+void PrintQuoted(std::string_view text, std::ostream& out) { out << JsonString(text); }
 
 void PrintString(std::string_view text, std::ostream& out) {
   if (IsUtf8(text)) return PrintQuoted(text, out);

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <cstring>
 
+#include "api/string_sink.h"
 #include "rapidjson/encodings.h"
 #include "tools/tensor_files/budget.h"
 #include "tools/tensor_files/npy_header.h"
-#include "tools/tensor_files/string_sink.h"
 
 namespace tenon {
 namespace {

@@ -1,6 +1,9 @@
 #include "tools/tenon/bench/load_generator.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "tools/tenon/bench/trial.h"
 
 namespace tenon {
 namespace {
@@ -9,36 +12,52 @@ constexpr Seconds kUsualWarmUp(0.25);
 // A plan is recorded when its shapes are seen a second time.
 constexpr size_t kWarmUpRounds = 2;
 
+void AddFailures(const Measurement& earlier, Measurement& later) {
+  later.failures += earlier.failures;
+  if (earlier.failures > 0) later.first_failure = earlier.first_failure;
+}
+
 }  // namespace
 
-Measurement MeasureOneClient(Send send, size_t num_requests, Seconds duration, ReadClock now) {
-  Measurement measurement;
-  size_t next = 0;
-  const auto send_next = [&] {
-    const absl::Status status = send(next);
-    if (++next == num_requests) next = 0;
-    if (!status.ok() && measurement.failures++ == 0) measurement.first_failure = status;
-    return status.ok();
-  };
+LoadGenerator::LoadGenerator(Target& target, Machine& machine, Seconds duration)
+    : target_(target), machine_(machine), duration_(duration) {
+  Trial trial(target, machine, duration);
+  trial.Run(1, [&](int) {
+    const auto note = [&](const absl::Status& status) {
+      if (!status.ok()) trial.RecordFailure(status);
+    };
+    for (size_t round = 0; round < kWarmUpRounds; ++round) note(target.WarmUp(0));
+    std::vector<Tensor> outputs;
+    for (size_t request = 1; request < target.num_requests(); ++request) {
+      if (machine.Now() >= trial.end()) break;
+      for (size_t round = 0; round < kWarmUpRounds; ++round) note(target.Run(request, outputs));
+    }
+  });
+  first_requests_ = trial.Finish();
+  batches_ = std::ranges::any_of(first_requests_.batches,
+                                 [](const BatchStats& queue) { return queue.admitted > 0; });
+}
 
-  auto start = now();
-  const Seconds shortest_warm_up = std::min(kUsualWarmUp, duration / 5);
-  for (size_t sent = 1;; ++sent) {
-    send_next();
-    const Seconds spent = now() - start;
-    const bool warm = sent >= kWarmUpRounds * num_requests && spent >= shortest_warm_up;
-    if (warm || spent >= duration) break;
-  }
+Measurement LoadGenerator::Measure(const Load& load) {
+  const Measurement warm_up = RunTrial(load, std::min(kUsualWarmUp, duration_ / 5));
+  Measurement measurement = RunTrial(load, duration_);
+  AddFailures(warm_up, measurement);
+  AddFailures(std::exchange(first_requests_, {}), measurement);
+  return measurement;
+}
 
-  start = now();
-  auto last = start;
-  do {
-    const bool succeeded = send_next();
-    const auto answered = now();
-    if (succeeded) measurement.latencies.Record(answered - last);
-    last = answered;
-  } while (last - start < std::chrono::duration<double, std::nano>(duration));
-  measurement.elapsed = last - start;
+Load LoadGenerator::SaturatingLoad() const {
+  constexpr int kRequestsForACore = 128;
+  const int cores = machine_.executor().Concurrency();
+  if (batches_) return InFlight{cores * kRequestsForACore};
+  return Clients{cores};
+}
+
+Measurement LoadGenerator::RunTrial(const Load& load, Seconds duration) {
+  Trial trial(target_, machine_, duration);
+  Measurement measurement =
+      std::visit([&](const auto& kind) { return Drive(trial, kind, batches_); }, load);
+  measurement.load = load;
   return measurement;
 }
 

@@ -1,6 +1,6 @@
 // Where RapidJSON writes text.
-#ifndef TENON_TOOLS_TENSOR_FILES_STRING_SINK_H_
-#define TENON_TOOLS_TENSOR_FILES_STRING_SINK_H_
+#ifndef TENON_API_STRING_SINK_H_
+#define TENON_API_STRING_SINK_H_
 
 #include <string>
 
@@ -18,4 +18,4 @@ struct StringSink {
 
 }  // namespace tenon
 
-#endif  // TENON_TOOLS_TENSOR_FILES_STRING_SINK_H_
+#endif  // TENON_API_STRING_SINK_H_
