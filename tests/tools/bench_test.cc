@@ -3,13 +3,13 @@
 #include <random>
 #include <vector>
 
-#include "tests/support/testing.h"
 #include "tenon/trace.h"
+#include "tests/support/testing.h"
 #include "tools/tenon/bench/batching_flags.h"
+#include "tools/tenon/bench/made_up_inputs.h"
 #include "tools/tenon/bench/plot.h"
 #include "tools/tenon/bench/profile_summary.h"
 #include "tools/tensor_files/json.h"
-#include "tools/tenon/bench/made_up_inputs.h"
 
 namespace tenon {
 namespace {
@@ -56,8 +56,10 @@ TEST(Sweep, RaisesTheRateAndClosesInOnWhereTheTargetBreaks) {
 }
 
 TEST(Best, TakesOnlyPointsThatMeetTheTargetAndLoseNothing) {
-  std::vector<Series> all = {{"slow", {Point(900, 11ms)}},   {"fails", {Point(800, 1ms)}},
-                             {"behind", {Point(700, 1ms)}},  {"busy", {Point(600, 9ms)}},
+  std::vector<Series> all = {{"slow", {Point(900, 11ms)}},
+                             {"fails", {Point(800, 1ms)}},
+                             {"behind", {Point(700, 1ms)}},
+                             {"busy", {Point(600, 9ms)}},
                              {"prompt", {Point(500, 2ms)}}};
   all[1].points[0].failures = 1;
   all[2].points[0].unsent = 1;
@@ -101,12 +103,11 @@ TEST(ProfileSummary, GivesTheMeanOfARequestByNodeAndByOp) {
   ProfileSummary summary;
   summary.Add(kProfile);
   summary.Add(kProfile);
-  EXPECT_EQ(
-      summary.ToJson().ToString(),
-      R"({"requests": 2, "plan_hits": 2.000, "plan_misses": 1.000, "nodes": [)"
-      R"({"node": "\\xff", "op": "MatMul", "us": 3.000, "calls": 1.000, "gflops": 10.000}, )"
-      R"({"node": "a\"b", "op": "MatMul", "us": 2.000, "calls": 2.000, "gflops": 2.000}], )"
-      R"("ops": [{"op": "MatMul", "us": 5.000, "calls": 3.000, "gflops": 6.800}]})");
+  EXPECT_EQ(summary.ToJson().ToString(),
+            R"({"requests": 2, "plan_hits": 2.000, "plan_misses": 1.000, "nodes": [)"
+            R"({"node": "\\xff", "op": "MatMul", "us": 3.000, "calls": 1.000, "gflops": 10.000}, )"
+            R"({"node": "a\"b", "op": "MatMul", "us": 2.000, "calls": 2.000, "gflops": 2.000}], )"
+            R"("ops": [{"op": "MatMul", "us": 5.000, "calls": 3.000, "gflops": 6.800}]})");
 }
 
 TEST(ChromeTrace, IsJsonInMicrosecondsFromTheFirstNode) {

@@ -107,11 +107,11 @@ TEST_F(LoadGeneratorTest, TakesRequestsInTurnAndLeavesOutTheWarmUp) {
   EXPECT_THAT(sent, testing::ElementsAre(0, 0, 1, 1, 2, 2, 0, 1, 2, 0));
   EXPECT_EQ(measurement.latencies->max, 1ms);
   EXPECT_EQ(measurement.batches[0].admitted, 1000);
-  EXPECT_THAT(
-      ToJson(measurement).ToString(),
-      testing::AllOf(testing::StartsWith(
-                         R"({"requests": 1000, "failures": 0, "seconds": 1.000000000, "qps": 1000.0)"),
-                     testing::HasSubstr(R"("cpu_us": 1000.000)")));
+  EXPECT_THAT(ToJson(measurement).ToString(),
+              testing::AllOf(
+                  testing::StartsWith(
+                      R"({"requests": 1000, "failures": 0, "seconds": 1.000000000, "qps": 1000.0)"),
+                  testing::HasSubstr(R"("cpu_us": 1000.000)")));
 }
 
 TEST_F(LoadGeneratorTest, CountsFailuresApart) {

@@ -8,8 +8,8 @@
 #include "tools/tenon/bench/profile_summary.h"
 #include "tools/tenon/bench/progress.h"
 #include "tools/tenon/bench/report.h"
-#include "tools/tenon/search_command.h"
 #include "tools/tenon/commands.h"
+#include "tools/tenon/search_command.h"
 #include "tools/tenon/workload.h"
 
 namespace tenon {

@@ -1,7 +1,7 @@
 #include "tools/tenon/search_command.h"
 
-#include <utility>
 #include <iostream>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
