@@ -39,7 +39,11 @@ void PrintContents(mlir::OpAsmPrinter& printer, mlir::Operation* op) {
 
 template <typename Op>
 mlir::LogicalResult VerifyOutputs(Op op) {
-  if (DataOf(op.getContents()).size() == op.getOutputs().size()) return mlir::success();
+  const mlir::OperandRange data = DataOf(op.getContents());
+  if (llvm::any_of(data.getTypes(), llvm::IsaPred<ControlType>)) {
+    return op.emitOpError("ends with a control edge before a value");
+  }
+  if (data.size() == op.getOutputs().size()) return mlir::success();
   return op.emitOpError("needs one result for each value that it ends with");
 }
 

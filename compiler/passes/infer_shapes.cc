@@ -1,8 +1,12 @@
 // Shape inference, by the ops' own shape rules. Every unknown size gets a name where it first
 // appears, and keeps it for as long as the rules copy it.
+#include <deque>
+
 #include "compiler/ir/functions.h"
+#include "compiler/passes/loops.h"
 #include "compiler/passes/simplify.h"
 #include "compiler/passes/symbolic_values.h"
+#include "compiler/passes/variable_shapes.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
 namespace tenon::compiler {
@@ -12,26 +16,46 @@ namespace {
 // loops are given no shapes.
 constexpr int kMaxLoopDepth = 4;
 
-// What holds for both.
-PartialShape Join(const PartialShape& a, const PartialShape& b) {
-  if (!a || !b || a->rank() != b->rank()) return std::nullopt;
-  Shape joined = *a;
-  for (int axis = 0; axis < joined.rank(); ++axis) {
-    if (!MustBeEqual((*a)[axis], (*b)[axis])) joined[axis] = kUnknownSize;
+// The names given inside a region mean nothing outside it.
+PartialShape ForgetNamesFrom(int64_t first_name, PartialShape shape) {
+  for (int axis = 0; shape && axis < shape->rank(); ++axis) {
+    if ((*shape)[axis] <= first_name) (*shape)[axis] = kUnknownSize;
   }
-  return joined;
+  return shape;
 }
 
 class ShapeInference {
  public:
-  bool Run(FuncOp function) {
+  ShapeInference(FuncOp function, VariableShapes& variables)
+      : function_(function), variables_(variables) {
     // The runtime checks a signature's inputs. Any other function may be called with anything.
     for (mlir::Value argument : function.getArguments()) {
       Set(argument, function.isPublic() ? WithoutNames(ShapeOf(argument)) : std::nullopt);
     }
     InferBlock(function.front(), 0);
-    const bool changed = UseWhatIsKnown(function);
-    UpdateType(function);
+  }
+
+  // Returns whether it changed any op.
+  bool UseWhatIsKnown() {
+    llvm::SmallVector<mlir::Operation*> ops;
+    function_.walk([&](mlir::Operation* op) { ops.push_back(op); });
+    Rewriter rewriter(function_);
+    bool changed = false;
+    for (mlir::Operation* op : ops) {
+      rewriter.InsertBefore(op);
+      rewriter.SetLocation(op->getLoc());
+      if (Is(op, "Reshape")) changed |= FixTargetShape(op, rewriter);
+      for (mlir::Value result : op->getResults()) {
+        const auto found = values_.find(result);
+        if (found == values_.end() || result.use_empty()) continue;
+        if (!found->second.has_symbols) {
+          changed = rewriter.Replace(result, rewriter.Constant(found->second.value));
+        } else if (Is(op, "Shape")) {
+          changed |= MeasureAtOrigins(op, rewriter);
+        }
+      }
+    }
+    UpdateType(function_);
     return changed;
   }
 
@@ -102,6 +126,10 @@ class ShapeInference {
       if (IsList(value)) result.shape.reset();
     }
     if (results.size() == 1 && DefOf(op) != nullptr) RefineListOp(op, operands, results[0].shape);
+    if (Is(op, "AssignVariableOp")) variables_.Assign(op->getOperand(0), operands[1].shape);
+    if (Is(op, "ReadVariableOp") && !IsList(op->getResult(0))) {
+      results[0].shape = variables_.Read(op->getOperand(0));
+    }
     if (IsElementwise(op) || Is(op, "BatchMatMulV2")) NameBroadcastSizes(op, results[0].shape);
     for (auto [value, result] : llvm::zip(op->getResults(), results)) {
       Set(value, result.shape);
@@ -165,7 +193,8 @@ class ShapeInference {
 
   // Assumes that the body keeps the first trip's shapes, and gives up each size that it does not.
   void InferLoop(mlir::Operation* loop, int depth) {
-    mlir::Block& body = loop->getRegion(1).front();
+    const int64_t first_inner_name = NextName();
+    mlir::Block& body = BodyOf(loop);
     std::vector<PartialShape> shapes(loop->getNumOperands());
     for (auto [shape, initial] : llvm::zip(shapes, loop->getOperands())) {
       if (depth <= kMaxLoopDepth) shape = Get(initial);
@@ -182,6 +211,14 @@ class ShapeInference {
     }
     SetAll(loop->getRegion(0).getArguments(), shapes);
     InferBlock(loop->getRegion(0).front(), depth);
+    // A list whose every item the loop has set holds what the body made.
+    const std::optional<Counting> counting = CountingOf(loop);
+    for (unsigned i = 0; counting && counting->trips > 0 && i < shapes.size(); ++i) {
+      const std::optional<Collection> list = CollectionOf(loop, i);
+      if (list && list->HasOneItemPerTrip(*counting)) {
+        shapes[i] = ForgetNamesFrom(first_inner_name, Get(list->item()));
+      }
+    }
     SetAll(loop->getResults(), shapes);
   }
 
@@ -193,10 +230,7 @@ class ShapeInference {
       for (mlir::Region& branch : op->getRegions()) {
         shape = Join(shape, Get(YieldOf(branch)->getOperand(i)));
       }
-      for (int axis = 0; shape && axis < shape->rank(); ++axis) {
-        if ((*shape)[axis] <= first_inner_name) (*shape)[axis] = kUnknownSize;
-      }
-      Set(result, shape);
+      Set(result, ForgetNamesFrom(first_inner_name, shape));
     }
   }
 
@@ -224,28 +258,6 @@ class ShapeInference {
 
   void SetAll(mlir::ValueRange values, const std::vector<PartialShape>& shapes) {
     for (const auto [value, shape] : llvm::zip(values, shapes)) Set(value, shape);
-  }
-
-  bool UseWhatIsKnown(FuncOp function) {
-    llvm::SmallVector<mlir::Operation*> ops;
-    function.walk([&](mlir::Operation* op) { ops.push_back(op); });
-    Rewriter rewriter(function);
-    bool changed = false;
-    for (mlir::Operation* op : ops) {
-      rewriter.InsertBefore(op);
-      rewriter.SetLocation(op->getLoc());
-      if (Is(op, "Reshape")) changed |= FixTargetShape(op, rewriter);
-      for (mlir::Value result : op->getResults()) {
-        const auto found = values_.find(result);
-        if (found == values_.end() || result.use_empty()) continue;
-        if (!found->second.has_symbols) {
-          changed = rewriter.Replace(result, rewriter.Constant(found->second.value));
-        } else if (Is(op, "Shape")) {
-          changed |= MeasureAtOrigins(op, rewriter);
-        }
-      }
-    }
-    return changed;
   }
 
   // A reshape that provably keeps its one unknown size needs no arithmetic: -1 stands for that
@@ -282,6 +294,8 @@ class ShapeInference {
     return rewriter.Replace(op->getResult(0), rewriter.Build("Pack", sizes));
   }
 
+  FuncOp function_;
+  VariableShapes& variables_;
   std::vector<Origin> origins_;  // By name.
   llvm::DenseMap<mlir::Value, StaticOperand> values_;
   llvm::DenseMap<mlir::Value, PartialShape> element_shapes_;
@@ -290,10 +304,20 @@ class ShapeInference {
 }  // namespace
 
 bool InferShapesAndSizes(mlir::ModuleOp module) {
+  // Initializers come first, since they give variables their first shapes.
+  llvm::SetVector<FuncOp> functions;
+  functions.insert_range(InitializersOf(module));
+  functions.insert_range(module.getOps<FuncOp>());
+  VariableShapes variables(module);
+  std::deque<ShapeInference> inferences;
+  do {
+    inferences.clear();
+    for (FuncOp function : functions) {
+      if (!function.isExternal()) inferences.emplace_back(function, variables);
+    }
+  } while (variables.TakeRevised());
   bool changed = false;
-  for (FuncOp function : module.getOps<FuncOp>()) {
-    if (!function.isExternal()) changed |= ShapeInference().Run(function);
-  }
+  for (ShapeInference& inference : inferences) changed |= inference.UseWhatIsKnown();
   return changed;
 }
 

@@ -50,3 +50,48 @@ func.func @a_failing_rule_is_left_to_run_time(%x: tensor<2xf32>, %y: tensor<3xf3
   %0 = "tf.AddV2"(%x, %y) : (tensor<2xf32>, tensor<3xf32>) -> tensor<3xf32>
   return %0 : tensor<3xf32>
 }
+
+// CHECK-LABEL: func.func @a_variable_has_what_its_assignments_share
+// CHECK: "tf.ReadVariableOp"{{.*}} -> tensor<?x4xf32
+func.func @a_variable_has_what_its_assignments_share(%x: tensor<2x4xf32>, %y: tensor<3x4xf32>) -> tensor<2x4xf32> {
+  %v = "tf.VarHandleOp"() {shared_name = "v"} : () -> tensor<!tf_type.resource>
+  "tf.AssignVariableOp"(%v, %x) : (tensor<!tf_type.resource>, tensor<2x4xf32>) -> ()
+  %0 = "tf.ReadVariableOp"(%v) : (tensor<!tf_type.resource>) -> tensor<2x4xf32>
+  "tf.AssignVariableOp"(%v, %y) : (tensor<!tf_type.resource>, tensor<3x4xf32>) -> ()
+  return %0 : tensor<2x4xf32>
+}
+
+// CHECK-LABEL: func.func @a_handle_that_is_passed_on_proves_nothing
+// CHECK: "tf.ReadVariableOp"{{.*}} -> tensor<*xf32>
+func.func @a_handle_that_is_passed_on_proves_nothing(%x: tensor<2xf32>, %y: tensor<3xf32>) -> tensor<2xf32> {
+  %v = "tf.VarHandleOp"() {shared_name = "w"} : () -> tensor<!tf_type.resource>
+  %alias = "tf.Identity"(%v) : (tensor<!tf_type.resource>) -> tensor<!tf_type.resource>
+  "tf.AssignVariableOp"(%v, %x) : (tensor<!tf_type.resource>, tensor<2xf32>) -> ()
+  "tf.AssignVariableOp"(%alias, %y) : (tensor<!tf_type.resource>, tensor<3xf32>) -> ()
+  %0 = "tf.ReadVariableOp"(%v) : (tensor<!tf_type.resource>) -> tensor<2xf32>
+  return %0 : tensor<2xf32>
+}
+
+// CHECK-LABEL: func.func @a_filled_list_has_its_items_shape
+// CHECK: "tf.TensorListStack"{{.*}} -> tensor<5x?xf32, #tf_type.names<0>>
+!int = tensor<i32>
+!list = tensor<!tf_type.variant>
+func.func @a_filled_list_has_its_items_shape(%x: tensor<?xf32>) -> tensor<*xf32> {
+  %zero = arith.constant dense<0> : !int
+  %one = arith.constant dense<1> : !int
+  %five = arith.constant dense<5> : !int
+  %any = arith.constant dense<-1> : !int
+  %empty = "tf.TensorListReserve"(%any, %five) : (!int, !int) -> !list
+  %0:2 = "tf.WhileRegion"(%zero, %empty) ({
+  ^bb0(%i: !int, %list: !list):
+    %1 = "tf.Less"(%i, %five) : (!int, !int) -> tensor<i1>
+    "tf.Yield"(%1) : (tensor<i1>) -> ()
+  }, {
+  ^bb0(%i: !int, %list: !list):
+    %1 = "tf.TensorListSetItem"(%list, %i, %x) : (!list, !int, tensor<?xf32>) -> !list
+    %2 = "tf.AddV2"(%i, %one) : (!int, !int) -> !int
+    "tf.Yield"(%2, %1) : (!int, !list) -> ()
+  }) : (!int, !list) -> (!int, !list)
+  %all = "tf.TensorListStack"(%0#1, %any) {num_elements = 5} : (!list, !int) -> tensor<*xf32>
+  return %all : tensor<*xf32>
+}
