@@ -12,6 +12,7 @@ const OpRegistry& BuiltinOps() {
     RegisterBatchingOps(*ops);
     RegisterFeatureOps(*ops);
     RegisterMathOps(*ops);
+    RegisterMediaOps(*ops);
     RegisterNnOps(*ops);
     RegisterStateOps(*ops);
     return ops;

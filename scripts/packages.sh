@@ -7,7 +7,8 @@ build_packages=(
   clang-tools-22 libmlir-22-dev llvm-22-dev llvm-22-tools mlir-22-tools libzstd-dev zlib1g-dev
   flatbuffers-compiler libflatbuffers-dev libxxhash-dev
   libabsl-dev libeigen3-dev libhwy-dev libtbb-dev
-  libfarmhash-dev libprotozero-dev
+  libfarmhash-dev libhighwayhash-dev libprotozero-dev libre2-dev libunistring-dev
+  libgif-dev libjpeg62-turbo-dev libpng-dev
   libcli11-dev libgoogle-perftools-dev libzip-dev rapidjson-dev
 )
 

@@ -1,0 +1,19 @@
+#include "ops/families.h"
+#include "ops/media/media_ops.h"
+
+namespace tenon {
+
+void RegisterMediaOps(OpRegistry& ops) {
+  RegisterAudioFeatureOps(ops);
+  RegisterCropAndResize(ops);
+  RegisterFftOps(ops);
+  RegisterImageDecodingOps(ops);
+  RegisterLinearAlgebraOps(ops);
+  RegisterPatchOps(ops);
+  RegisterRandomOps(ops);
+  RegisterResizeOps(ops);
+  RegisterSuppressionOps(ops);
+  RegisterWavOps(ops);
+}
+
+}  // namespace tenon
