@@ -143,7 +143,9 @@ bool FuseFeatureBag(mlir::Operation* op, Rewriter& rewriter) {
   mlir::Operation* feature = Producer(op->getOperand(1), "_SparseFeature");
   mlir::Operation* ids = op->getOperand(2).getDefiningOp();
   const bool hashed = Is(ids, "StringToHashBucketFast");
-  if ((!hashed && !Is(ids, "LookupTableFindV2")) || !IsResult(op->getOperand(1), feature, 0) ||
+  const bool looked_up =  // In a table that cannot change.
+      Is(ids, "LookupTableFindV2") && Producer(ids->getOperand(0), "HashTableV2") != nullptr;
+  if ((!hashed && !looked_up) || !IsResult(op->getOperand(1), feature, 0) ||
       !IsResult(ids->getOperand(hashed ? 0 : 1), feature, 1) ||
       !IsResult(op->getOperand(3), feature, 2) ||
       DTypeOf(feature->getResult(1)) != DType::kString) {

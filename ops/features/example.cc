@@ -81,7 +81,7 @@ absl::Status FeatureFinder::Add(std::string_view key, DType dtype) {
 
 // Example {1: Features {1: repeated entry {1: key, 2: Feature}}}. The last of a repeated key wins.
 [[gnu::flatten]] absl::Status FeatureFinder::FindIn(std::string_view example,
-                                   std::span<std::string_view> row) const {
+                                                    std::span<std::string_view> row) const {
   std::ranges::fill(row, std::string_view());
   size_t next = 0;  // Keys are usually sorted, both here and in examples, which saves hashing.
   try {
@@ -204,6 +204,16 @@ absl::Status ListResults::SetRagged(int values, int row_splits) const {
     return InvalidArgument("feature \"", column.key, "\" has too many values for int32 splits");
   }
   return absl::OkStatus();
+}
+
+absl::Status ListResults::SetDense(int output, const Shape& each, const Tensor& fallback) const {
+  if (each.rank() > 0 && !IsKnown(each[0])) return SetPadded(output, each.Slice(1), fallback);
+  TENON_RETURN_IF_ERROR(CheckFixedFeature(column.key, each, fallback.shape()));
+  Shape shape = each;
+  if (batched) shape.Insert(0, column.examples);
+  TENON_ASSIGN_OR_RETURN(Tensor* const result, c.AllocateOutput(output, std::move(shape)));
+  const FixedFeature feature{fallback.dtype(), each.num_elements(), fallback.num_elements() > 0};
+  return feature.Decode(column, 0, column.examples, fallback.data(), result->mutable_data());
 }
 
 absl::Status ListResults::SetPadded(int output, const Shape& step, const Tensor& padding) const {

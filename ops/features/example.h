@@ -95,12 +95,15 @@ struct ListResults {
 
   absl::Status SetSparse(int indices, int values, int dense_shape) const;
   absl::Status SetRagged(int values, int row_splits) const;
+  // It is padded if the first size of `each` is unknown.
+  absl::Status SetDense(int output, const Shape& each, const Tensor& fallback) const;
   // `step` is the shape of what repeats in an example.
   absl::Status SetPadded(int output, const Shape& step, const Tensor& padding) const;
 };
 
 template <typename T, typename Take>
-[[gnu::always_inline]] inline absl::Status FeatureColumn::ForEachValue(int64_t example, const Take& take) const {
+[[gnu::always_inline]] inline absl::Status FeatureColumn::ForEachValue(int64_t example,
+                                                                       const Take& take) const {
   constexpr uint32_t kValueField = 1;
   try {
     std::string_view list;

@@ -7,13 +7,28 @@
 namespace tenon {
 
 void RegisterAsString(OpRegistry& ops);
+void RegisterByteOps(OpRegistry& ops);
+void RegisterCrossOps(OpRegistry& ops);
 void RegisterEmbeddingBagOps(OpRegistry& ops);
 void RegisterHashBucketOps(OpRegistry& ops);
 void RegisterParseExampleOps(OpRegistry& ops);
+void RegisterParseSequenceExample(OpRegistry& ops);
 void RegisterParseStepOps(OpRegistry& ops);
+void RegisterRaggedOps(OpRegistry& ops);
+void RegisterRegexOps(OpRegistry& ops);
+void RegisterRowBincountOps(OpRegistry& ops);
+void RegisterSparseLayoutOps(OpRegistry& ops);
+void RegisterSparseMatMul(OpRegistry& ops);
+void RegisterSparseMathOps(OpRegistry& ops);
 void RegisterSparseOps(OpRegistry& ops);
 void RegisterSparseSegmentOps(OpRegistry& ops);
+void RegisterStringFormat(OpRegistry& ops);
 void RegisterStringOps(OpRegistry& ops);
+void RegisterTensorProtoOps(OpRegistry& ops);
+void RegisterTextOps(OpRegistry& ops);
+void RegisterTextParsingOps(OpRegistry& ops);
+void RegisterTokenOps(OpRegistry& ops);
+void RegisterUnicodeOps(OpRegistry& ops);
 
 }  // namespace tenon
 

@@ -1,4 +1,5 @@
 // TensorFlow's ops for parsing tf.Examples.
+#include <string>
 #include <vector>
 
 #include "ops/engines/scratch.h"
@@ -9,31 +10,41 @@
 namespace tenon {
 namespace {
 
+// How an op gives its keys. One that has them as attributes takes a single example, and no names.
+enum class Keys : uint8_t { kScalarEach, kVectorOfEachKind, kAttributes };
+
 // The operands are the examples, their names, the keys, and the dense features' defaults. The
 // results are all sparse indices, sparse values, sparse shapes, dense values, ragged values and
 // ragged splits. Columns are in the order of the keys: sparse, dense, and then ragged.
 struct ParseExample {
-  bool keys_are_vectors;  // There is one for each kind, rather than a scalar for each key.
+  Keys form;
+  std::vector<std::string> sparse_keys;
+  std::vector<std::string> dense_keys;
   std::vector<PartialShape> dense_shapes;
   int64_t num_sparse = 0;
   int sparse = 0;
   int dense = 0;
   int ragged = 0;
 
-  int first_default() const { return keys_are_vectors ? 5 : 2 + sparse + dense; }
+  bool has_vectors() const { return form == Keys::kVectorOfEachKind; }
+  int first_default() const {
+    return has_vectors() ? 5 : form == Keys::kAttributes ? 1 : 2 + sparse + dense;
+  }
   int SparseShape(int i) const { return 2 * sparse + i; }
   int DenseValues(int i) const { return 3 * sparse + i; }
   int RaggedSplits(int i) const { return 3 * sparse + dense + ragged + i; }
   int ValuesOf(int column) const { return column + (column < sparse ? sparse : 2 * sparse); }
-  bool IsPadded(int i) const { return dense_shapes[i]->rank() > 0 && (*dense_shapes[i])[0] < 0; }
 
   absl::Status Init(InitContext& c) {
     dense = static_cast<int>(dense_shapes.size());
-    if (!keys_are_vectors) num_sparse = (c.num_outputs() - dense) / 3;
+    if (!has_vectors()) num_sparse = (c.num_outputs() - dense) / 3;
     sparse = static_cast<int>(std::clamp<int64_t>(num_sparse, 0, c.num_outputs()));
-    ragged = keys_are_vectors ? std::max(0, c.num_outputs() - DenseValues(dense)) / 2 : 0;
+    ragged = has_vectors() ? std::max(0, c.num_outputs() - DenseValues(dense)) / 2 : 0;
     bool fits = sparse == num_sparse && c.num_outputs() == RaggedSplits(ragged) &&
                 c.num_inputs() == first_default() + dense;
+    if (form == Keys::kAttributes) {
+      fits = fits && std::ssize(sparse_keys) == sparse && std::ssize(dense_keys) == dense;
+    }
     for (int i = 0; fits && i < first_default(); ++i) fits = c.input_type(i) == DType::kString;
     for (int i = 0; fits && i < sparse; ++i) {
       fits = c.output_type(i) == DType::kInt64 && c.output_type(SparseShape(i)) == DType::kInt64;
@@ -50,8 +61,8 @@ struct ParseExample {
   }
 
   absl::Status CheckExamples(const Shape& examples) const {
-    if (keys_are_vectors && examples.rank() == 0) return absl::OkStatus();
-    return CheckRank("serialized", examples, 1);
+    if (has_vectors() && examples.rank() == 0) return absl::OkStatus();
+    return CheckRank("serialized", examples, form == Keys::kAttributes ? 0 : 1);
   }
 
   absl::Status InferShapes(PrepareContext& c) const {
@@ -74,9 +85,11 @@ struct ParseExample {
     const int counts[] = {sparse, dense, ragged};
     std::vector<std::string_view> keys;
     keys.reserve(sparse + dense + ragged);
+    keys.assign(sparse_keys.begin(), sparse_keys.end());
+    keys.insert(keys.end(), dense_keys.begin(), dense_keys.end());
     for (int i = 2; i < first_default(); ++i) {
       const std::span<const std::string_view> given = c.input(i).values<std::string_view>();
-      const int expected = keys_are_vectors ? counts[i - 2] : 1;
+      const int expected = has_vectors() ? counts[i - 2] : 1;
       if (std::ssize(given) != expected) {
         return InvalidArgument("operand ", i, " has ", given.size(), " keys, not ", expected);
       }
@@ -85,26 +98,12 @@ struct ParseExample {
     return keys;
   }
 
-  absl::Status SetDense(const ListResults& results, int i) const {
-    ComputeContext& c = results.c;
-    const Tensor& fallback = c.input(first_default() + i);
-    const Shape& each = *dense_shapes[i];
-    if (IsPadded(i)) return results.SetPadded(DenseValues(i), each.Slice(1), fallback);
-    TENON_RETURN_IF_ERROR(CheckFixedFeature(results.column.key, each, fallback.shape()));
-    Shape shape = c.input(0).shape();
-    shape.Append(each);
-    TENON_ASSIGN_OR_RETURN(Tensor* const result,
-                           c.AllocateOutput(DenseValues(i), std::move(shape)));
-    const FixedFeature feature{fallback.dtype(), each.num_elements(), fallback.num_elements() > 0};
-    return feature.Decode(results.column, 0, results.column.examples, fallback.data(),
-                          result->mutable_data());
-  }
-
   absl::Status Compute(ComputeContext& c) const {
     TENON_RETURN_IF_ERROR(CheckExamples(c.input(0).shape()));
     const std::span<const std::string_view> examples = c.input(0).values<std::string_view>();
     const int64_t count = std::ssize(examples);
-    if (const int64_t names = c.input(1).num_elements(); names != 0 && names != count) {
+    const int64_t names = form == Keys::kAttributes ? 0 : c.input(1).num_elements();
+    if (names != 0 && names != count) {
       return InvalidArgument("there are ", names, " names for ", count, " examples");
     }
     TENON_ASSIGN_OR_RETURN(const std::vector<std::string_view> keys, ReadKeys(c));
@@ -122,7 +121,8 @@ struct ParseExample {
           c, {keys[i], &features.data()[i], width, count}, c.input(0).rank() > 0};
       TENON_RETURN_IF_ERROR(i < sparse ? results.SetSparse(i, ValuesOf(i), SparseShape(i))
                             : i < sparse + dense
-                                ? SetDense(results, i - sparse)
+                                ? results.SetDense(ValuesOf(i), *dense_shapes[i - sparse],
+                                                   c.input(first_default() + i - sparse))
                                 : results.SetRagged(ValuesOf(i), ValuesOf(i) + ragged));
     }
     return absl::OkStatus();
@@ -132,12 +132,16 @@ struct ParseExample {
 }  // namespace
 
 void RegisterParseExampleOps(OpRegistry& ops) {
-  ops.Add("ParseExample", "string, string, any... -> any...", ParseExample{false})
+  ops.Add("ParseExample", "string, string, any... -> any...", ParseExample{Keys::kScalarEach})
       .Attr("dense_shapes", &ParseExample::dense_shapes);
   ops.Add("ParseExampleV2", "string, string, string, string, string, any... -> any...",
-          ParseExample{true})
+          ParseExample{Keys::kVectorOfEachKind})
       .Attr("dense_shapes", &ParseExample::dense_shapes)
       .Attr("num_sparse", &ParseExample::num_sparse);
+  ops.Add("ParseSingleExample", "string, any... -> any...", ParseExample{Keys::kAttributes})
+      .Attr("dense_shapes", &ParseExample::dense_shapes)
+      .Attr("sparse_keys", &ParseExample::sparse_keys)
+      .Attr("dense_keys", &ParseExample::dense_keys);
 }
 
 }  // namespace tenon

@@ -5,13 +5,28 @@ namespace tenon {
 
 void RegisterFeatureOps(OpRegistry& ops) {
   RegisterAsString(ops);
+  RegisterByteOps(ops);
+  RegisterCrossOps(ops);
   RegisterEmbeddingBagOps(ops);
   RegisterHashBucketOps(ops);
   RegisterParseExampleOps(ops);
+  RegisterParseSequenceExample(ops);
   RegisterParseStepOps(ops);
+  RegisterRaggedOps(ops);
+  RegisterRegexOps(ops);
+  RegisterRowBincountOps(ops);
+  RegisterSparseLayoutOps(ops);
+  RegisterSparseMatMul(ops);
+  RegisterSparseMathOps(ops);
   RegisterSparseOps(ops);
   RegisterSparseSegmentOps(ops);
+  RegisterStringFormat(ops);
   RegisterStringOps(ops);
+  RegisterTensorProtoOps(ops);
+  RegisterTextOps(ops);
+  RegisterTextParsingOps(ops);
+  RegisterTokenOps(ops);
+  RegisterUnicodeOps(ops);
 }
 
 }  // namespace tenon

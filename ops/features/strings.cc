@@ -6,14 +6,11 @@
 #include "ops/axis.h"
 #include "ops/engines/strided_copy.h"
 #include "ops/features/feature_ops.h"
+#include "ops/features/text.h"
 #include "ops/sizes.h"
 
 namespace tenon {
 namespace {
-
-enum class TextUnit : uint8_t { kByte, kUtf8Char };
-
-bool StartsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
 
 struct StringLength {
   TextUnit unit = TextUnit::kByte;
@@ -127,8 +124,7 @@ struct ReduceJoin {
 
 void RegisterStringOps(OpRegistry& ops) {
   ops.Add("StringLength", "string -> int32", StringLength{})
-      .Attr("unit", &StringLength::unit,
-            {{"BYTE", TextUnit::kByte}, {"UTF8_CHAR", TextUnit::kUtf8Char}});
+      .Attr("unit", &StringLength::unit, kTextUnits);
   ops.Add("StringJoin", "string... -> string", StringJoin{})
       .Attr("separator", &StringJoin::separator);
   ops.Add("ReduceJoin", "string, int32 -> string", ReduceJoin{})

@@ -1,11 +1,6 @@
 #include "ops/state/hash_table.h"
 
 #include <cstring>
-#include <string>
-
-#include "ops/engines/block_copy.h"
-#include "ops/sizes.h"
-#include "ops/state/state_ops.h"
 
 namespace tenon {
 namespace {
@@ -16,73 +11,6 @@ bool AreSame(const Tensor& values, int64_t a, int64_t b) {
   }
   const size_t size = SizeOf(values.dtype());
   return std::memcmp(values.data() + a * size, values.data() + b * size, size) == 0;
-}
-
-struct TableHandle {
-  std::string container;
-  std::string shared_name;
-  DType key_dtype = DType::kInvalid;
-  DType value_dtype = DType::kInvalid;
-  ResourceSlot slot;
-
-  absl::Status Init(InitContext& c) {
-    if (!kKeyTypes.contains(key_dtype) || !kDataTypes.contains(value_dtype)) {
-      return InvalidArgument("a table cannot map ", key_dtype, " to ", value_dtype);
-    }
-    slot = c.DeclareResource(ResourceKey("table", container, shared_name),
-                             [&] { return MakeRef<HashTable>(key_dtype, value_dtype); });
-    return absl::OkStatus();
-  }
-  absl::Status InferShapes(PrepareContext& c) const { return ScalarResults(c); }
-  absl::Status Compute(ComputeContext& c) const {
-    c.SetOutput(0, c.resource(slot));
-    return absl::OkStatus();
-  }
-};
-
-absl::Status Import(ComputeContext& c) {
-  TENON_ASSIGN_OR_RETURN(HashTable* const table, HashTable::Of(c.input(0)));
-  return table->Fill(c.input(1), c.input(2), c.allocator());
-}
-
-absl::Status Size(ComputeContext& c) {
-  TENON_ASSIGN_OR_RETURN(const HashTable* table, HashTable::Of(c.input(0)));
-  const HashTable::Contents* contents = table->contents();
-  c.SetOutput(0, Tensor::Scalar<int64_t>(contents == nullptr ? 0 : contents->size()));
-  return absl::OkStatus();
-}
-
-template <typename Key>
-void FindAll(ComputeContext& c, const HashTable::Contents& table, Tensor& result) {
-  constexpr double kNanosPerKey = 15;
-  const Key* keys = c.input(1).data<Key>();
-  const std::byte* fallback = c.input(2).data();
-  const auto size = static_cast<int64_t>(SizeOf(result.dtype()));
-  c.ParallelFor(result.num_elements(), kNanosPerKey, [&](int64_t begin, int64_t end, int) {
-    for (int64_t i = begin; i < end; ++i) {
-      const int64_t row = table.Find(keys[i]);
-      CopyBytes(row == kNoRow ? fallback : table.values().data() + row * size,
-                result.mutable_data() + i * size, size);
-    }
-  });
-}
-
-absl::Status Find(ComputeContext& c) {
-  const DType key_type = c.input_type(1);
-  TENON_ASSIGN_OR_RETURN(const HashTable::Contents* table,
-                         HashTable::Read(c.input(0), key_type, c.output_type(0)));
-  TENON_RETURN_IF_ERROR(CheckRank("default_value", c.input(2).shape(), 0));
-  TENON_ASSIGN_OR_RETURN(Tensor* const result, c.AllocateOutput(0, c.input(1).shape()));
-  result->KeepTextOf(table->values());
-  if (key_type == DType::kString) FindAll<std::string_view>(c, *table, *result);
-  if (key_type == DType::kInt64) FindAll<int64_t>(c, *table, *result);
-  if (key_type == DType::kInt32) FindAll<int32_t>(c, *table, *result);
-  return absl::OkStatus();
-}
-
-absl::Status FindShape(PrepareContext& c) {
-  if (c.shape(2).rank() == 0) c.SetOutput(0, c.shape(1));
-  return absl::OkStatus();
 }
 
 }  // namespace
@@ -146,24 +74,6 @@ absl::Status HashTable::Fill(Tensor keys, Tensor values, Allocator* allocator) {
   contents_ = std::move(fresh);
   published_.store(contents_.get(), std::memory_order_release);
   return absl::OkStatus();
-}
-
-void RegisterTableOps(OpRegistry& ops) {
-  ops.Add("HashTableV2", "-> resource", TableHandle{})
-      .Attr("container", &TableHandle::container)
-      .Attr("shared_name", &TableHandle::shared_name)
-      .Attr("key_dtype", &TableHandle::key_dtype)
-      .Required()
-      .Attr("value_dtype", &TableHandle::value_dtype)
-      .Required()
-      .With(Effects::kReads);
-  for (const char* name : {"InitializeTableV2", "LookupTableImportV2"}) {
-    ops.Add(name, "resource, Tin, Tout ->", Import).Where("Tin", kKeyTypes).With(Effects::kWrites);
-  }
-  ops.Add("LookupTableFindV2", "resource, Tin, Tout -> Tout", Find, FindShape)
-      .Where("Tin", kKeyTypes)
-      .With(Effects::kReads);
-  ops.Add("LookupTableSizeV2", "resource -> int64", Size, ScalarResults).With(Effects::kReads);
 }
 
 }  // namespace tenon

@@ -23,6 +23,7 @@ class HashTable final : public Object {
  public:
   class Contents {
    public:
+    const Tensor& keys() const { return keys_; }
     const Tensor& values() const { return values_; }
     int64_t size() const { return static_cast<int64_t>(by_text_.size() + by_number_.size()); }
 
@@ -34,7 +35,8 @@ class HashTable final : public Object {
     friend class HashTable;
 
     template <typename Key>
-    [[gnu::flatten]] static int64_t RowIn(const absl::flat_hash_map<Key, int64_t>& rows, const Key& key) {
+    [[gnu::flatten]] static int64_t RowIn(const absl::flat_hash_map<Key, int64_t>& rows,
+                                          const Key& key) {
       const auto found = rows.find(key);
       return found == rows.end() ? kNoRow : found->second;
     }

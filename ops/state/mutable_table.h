@@ -1,0 +1,48 @@
+// Lookup tables that can change while a model serves.
+#ifndef TENON_OPS_STATE_MUTABLE_TABLE_H_
+#define TENON_OPS_STATE_MUTABLE_TABLE_H_
+
+#include <cstdint>
+#include <shared_mutex>
+#include <string>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "runtime/allocator.h"
+#include "tenon/op_context.h"
+
+namespace tenon {
+
+// Maps a scalar to a tensor of one shape. Thread-safe. The methods that take a context are the ops
+// of those names, whose first operand is this table.
+class MutableTable final : public Object {
+ public:
+  MutableTable(DType key_type, DType value_type, Shape value_shape)
+      : key_type_(key_type), value_type_(value_type), value_shape_(std::move(value_shape)) {}
+
+  int64_t size() const;
+
+  absl::Status Find(ComputeContext& c) const;
+  absl::Status Export(ComputeContext& c) const;
+  absl::Status Insert(ComputeContext& c) { return Write(c, /*clear_first=*/false); }
+  absl::Status Import(ComputeContext& c) { return Write(c, /*clear_first=*/true); }
+  absl::Status Remove(ComputeContext& c);
+
+ private:
+  absl::Status CheckTypes(DType key_type, DType value_type) const;
+  Shape ShapeOfValues(Shape keys) const;
+  absl::Status Write(ComputeContext& c, bool clear_first);
+
+  const DType key_type_;
+  const DType value_type_;
+  const Shape value_shape_;
+  mutable std::shared_mutex mutex_;
+  // Keys and values of every type are kept as bytes, which are inline while they are short.
+  absl::flat_hash_map<std::string, std::string> entries_;
+  size_t bytes_ = 0;
+  Reservation room_;
+};
+
+}  // namespace tenon
+
+#endif  // TENON_OPS_STATE_MUTABLE_TABLE_H_
