@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/engines/tiling.h"
 #include "ops/simd/gemm.h"
 
 namespace tenon {
@@ -10,13 +11,13 @@ namespace {
 // A block's rows share each load of B from a far cache, while their part of A stays in L2.
 constexpr int64_t kMaxBlockRows = 96;
 
+// From here on, a thread that falls behind costs more than narrow tasks do.
 constexpr double kLongNanos = 50'000;
 
-int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
-// Where one of `parts` nearly equal parts of `total` starts.
+// Where one of `parts` nearly equal parts of `total` starts. The larger ones come last, where the
+// narrow panel is.
 int64_t StartOfPart(int64_t total, int64_t parts, int64_t part) {
-  return total / parts * part + std::min(part, total % parts);
+  return total / parts * part + std::max<int64_t>(part + total % parts - parts, 0);
 }
 
 // Threads that split the rows each fetch all of B, but read what they wrote in the layer before.
@@ -50,8 +51,9 @@ double EstimateNanos(const GemmSpec& spec) {
 void CopyMatrix(const float* source, int64_t rows, int64_t columns, int64_t row_stride,
                 int64_t column_stride, float* to) {
   if (column_stride == 1) {
-    for (int64_t i = 0; i < rows; ++i)
+    for (int64_t i = 0; i < rows; ++i) {
       std::copy_n(source + i * row_stride, columns, to + i * columns);
+    }
   } else if (row_stride == 1) {
     simd::TransposeFloats(source, column_stride, columns, rows, to, columns);
   } else {

@@ -52,7 +52,7 @@ void MultiplyRows(const ProductLayout& layout, const Wide* a, const Wide* b, Wid
 // to itself.
 template <typename Wide, typename Multiply>
 absl::StatusOr<ProductKernel> Widened(ProductTensor a, ProductTensor b, ProductTensor c,
-                                      size_t scratch_bytes, Multiply multiply) {
+                                      size_t scratch_bytes, const Multiply& multiply) {
   Conversion widen[2];
   for (int i = 0; i < 2; ++i) {
     TENON_RETURN_IF_ERROR(VisitType<kTypes<Wide>>((i == 0 ? a : b).dtype, [&]<typename T>() {

@@ -58,10 +58,10 @@ class Problem {
   std::vector<float> Run(int threads = 1, int64_t pieces = 1) const {
     std::vector<float> packed(spec.k * spec.n);
     PackPanels(b.data(), spec.k, spec.n, b_stride(), 1, packed.data());
-    std::vector<const float*> segments;
+    std::vector<const float*> segments(spec.m * spec.segments);
     for (int64_t i = 0; i < spec.m * spec.segments; ++i) {
-      segments.push_back(a.data() + i / spec.segments * spec.a_stride +
-                         i % spec.segments * (spec.k / spec.segments));
+      segments[i] = a.data() + i / spec.segments * spec.a_stride +
+                    i % spec.segments * (spec.k / spec.segments);
     }
     std::vector<float> c(spec.m * spec.c_stride, kUntouched);
     const bool in_place = pieces > 1 && !residual.empty();
