@@ -49,7 +49,7 @@ class TextKey {
   void LoadEnds() {
     Word head;
     Word tail;
-    std::memcpy(&head, text_.data(), sizeof head);
+    std::memcpy(&head, &text_.front(), sizeof head);
     std::memcpy(&tail, text_.data() + text_.size() - sizeof tail, sizeof tail);
     head_ = head;
     tail_ = tail;
