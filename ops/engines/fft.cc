@@ -47,11 +47,17 @@ void MultiplyPoints(Planes<T> data, const std::vector<std::complex<T>>& factors,
   }
 }
 
-// Calls `visit(point, line)` in tiles, since the lines' points lie far apart on one side or the
-// other.
+// Calls `visit(point, line)` in tiles, since neighbours in the planes lie far apart in the tensor,
+// unless its lines adjoin.
 template <typename Visit>
-void ForEachPoint(int64_t points, int64_t lines, const Visit& visit) {
+void ForEachPoint(int64_t points, int64_t lines, const Visit& visit, bool lines_adjoin = false) {
   constexpr int64_t kTile = 32;
+  if (lines_adjoin) {
+    for (int64_t k = 0; k < points; ++k) {
+      for (int64_t l = 0; l < lines; ++l) visit(k, l);
+    }
+    return;
+  }
   for (int64_t first = 0; first < points; first += kTile) {
     for (int64_t l = 0; l < lines; ++l) {
       for (int64_t k = first; k < std::min(first + kTile, points); ++k) visit(k, l);
@@ -73,7 +79,7 @@ ComplexFft<T>::ComplexFft(int64_t length) : length_(length), padded_(length) {
 
   std::vector<T> work(work_per_line());
   Planes<T> data = InputIn(work.data(), 1);
-  Planes<T> spare = InputIn(work.data() + 2 * padded_, 1);
+  Planes<T> spare = InputIn(work.data() + 2 * plane_length(), 1);
   for (int64_t k = 0, square = 0; k < length; square = (square + 2 * k++ + 1) % (2 * length)) {
     chirp_.push_back(RootOfUnity<T>(square, 2 * length));
     data.Set(k, std::conj(chirp_[k]));
@@ -97,7 +103,7 @@ void ComplexFft<T>::RunPasses(Planes<T>& data, Planes<T>& spare, int64_t lines) 
 template <typename T>
 Planes<T> ComplexFft<T>::Transform(T* work, int64_t lines, bool inverse) const {
   Planes<T> data = InputIn(work, lines);
-  Planes<T> spare = InputIn(work + 2 * padded_ * lines, lines);
+  Planes<T> spare = InputIn(work + 2 * plane_length() * lines, lines);
   if (inverse) data = data.Swapped();
   if (padded_ == length_) {
     RunPasses(data, spare, lines);
@@ -121,14 +127,18 @@ template <typename T>
 void ComplexFft<T>::Run(const Complex* in, Complex* out, int64_t lines, int64_t line_step,
                         int64_t point_step, bool inverse, T* work) const {
   const Planes<T> input = InputIn(work, lines);
-  ForEachPoint(length_, lines, [=](int64_t k, int64_t l) {
-    input.Set(k * lines + l, in[l * line_step + k * point_step]);
-  });
+  ForEachPoint(
+      length_, lines,
+      [=](int64_t k, int64_t l) { input.Set(k * lines + l, in[l * line_step + k * point_step]); },
+      line_step == 1);
   const Planes<T> result = Transform(work, lines, inverse);
   const T scale = inverse ? 1 / static_cast<T>(length_) : 1;
-  ForEachPoint(length_, lines, [=](int64_t k, int64_t l) {
-    out[l * line_step + k * point_step] = result[k * lines + l] * scale;
-  });
+  ForEachPoint(
+      length_, lines,
+      [=](int64_t k, int64_t l) {
+        out[l * line_step + k * point_step] = result[k * lines + l] * scale;
+      },
+      line_step == 1);
 }
 
 template <typename T>

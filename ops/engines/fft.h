@@ -23,7 +23,7 @@ class ComplexFft {
   int64_t length() const { return length_; }
   // The most lines to take at once, and the elements of `work` that each of them needs.
   int64_t max_lines() const { return padded_ <= kLongestInCache ? 16 : 4; }
-  int64_t work_per_line() const { return 4 * padded_; }
+  int64_t work_per_line() const { return 4 * plane_length(); }
   double nanos_per_line() const { return 3 * static_cast<double>(padded_); }
 
   // Point k of line l is at `l * line_step + k * point_step`. `out` may be `in`.
@@ -32,11 +32,14 @@ class ComplexFft {
 
   // The steps of Run: put point k of line l at `k * lines + l` of the input, and transform it.
   // The result is laid out likewise, and not divided.
-  Planes<T> InputIn(T* work, int64_t lines) const { return {work, work + padded_ * lines}; }
+  Planes<T> InputIn(T* work, int64_t lines) const { return {work, work + plane_length() * lines}; }
   Planes<T> Transform(T* work, int64_t lines, bool inverse) const;
 
  private:
   static constexpr int64_t kLongestInCache = 4096;
+
+  // The extra points keep planes whose length is a power of two out of each other's cache sets.
+  int64_t plane_length() const { return padded_ + 3; }
 
   // Leaves the result in `data`, which it may swap with `spare`.
   void RunPasses(Planes<T>& data, Planes<T>& spare, int64_t lines) const;

@@ -1,5 +1,6 @@
 // Ops that read numbers and CSV records from text.
 #include <algorithm>
+#include <charconv>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,9 @@ constexpr TypeSet kParsedTypes =
 
 template <typename T>
 absl::Status ParseNumber(std::string_view text, T* out) {
+  // This reads the usual spellings fastest. Abseil also takes spaces, a plus, hex and overflow.
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), *out);
+  if (error == std::errc() && end == text.data() + text.size()) return absl::OkStatus();
   bool is_valid = false;
   if constexpr (std::is_same_v<T, float>) {
     is_valid = absl::SimpleAtof(ForAbseil(text), out);

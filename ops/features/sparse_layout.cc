@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ops/axis.h"
+#include "ops/engines/block_copy.h"
 #include "ops/engines/gather.h"
 #include "ops/engines/scratch.h"
 #include "ops/engines/strided_copy.h"
@@ -31,22 +32,39 @@ struct SparseToDense {
     }
     c.SetOutput(0, shape);
     if (!c.NeedsKernel()) return absl::OkStatus();
-    const RowFinder finder(c.input_type(0), count, shape);
-    const Scatter scatter{c.output_type(0), 1, c.shape(2).rank() == 0};
-    c.SetScratch(finder.scratch_bytes());
-    return c.Run([=, this, size = shape.num_elements()](const RunContext& io) -> absl::Status {
-      TENON_ASSIGN_OR_RETURN(const auto places, finder.Find(io.in(0), io.scratch<int64_t>()));
-      if (validate_indices) {
-        const auto fault = std::ranges::adjacent_find(places, std::greater_equal());
-        if (fault != places.end()) {
-          return InvalidArgument("indices[", fault + 1 - places.begin(), "] is ",
-                                 fault[0] == fault[1] ? "repeated" : "out of order");
-        }
-      }
-      FillElements(io, scatter.dtype, io.in(3), size, io.out(0));
-      scatter.Run(io, io.in(2), places, io.out(0));
-      return absl::OkStatus();
+    const DType dtype = c.output_type(0);
+    return c.Run([=, this, is_wide = c.input_type(0) == DType::kInt64,
+                  step = c.shape(2).rank() == 0 ? 0 : 1](const RunContext& io) {
+      FillElements(io, dtype, io.in(3), shape.num_elements(), io.out(0));
+      absl::Status status;
+      WithCopier(SizeOf(dtype), [&](auto copy) {
+        status = is_wide ? Place(io, io.in<int64_t>(0), count, shape, step, copy)
+                         : Place(io, io.in<int32_t>(0), count, shape, step, copy);
+      });
+      return status;
     });
+  }
+
+  template <typename Index, typename Copier>
+  absl::Status Place(const RunContext& io, const Index* index, int64_t count, const Shape& shape,
+                     int64_t value_step, Copier copy) const {
+    const std::span<const int64_t> sizes = shape;
+    const std::byte* values = io.in(2);
+    std::byte* out = io.out(0);
+    for (int64_t i = 0, last = -1; i < count; ++i) {
+      int64_t place = 0;
+      for (const int64_t size : sizes) {
+        if (*index < 0 || *index >= size) return IndexOutOfRange(i, *index, size);
+        place = place * size + *index++;
+      }
+      if (place <= last && validate_indices) {
+        return InvalidArgument("indices[", int64_t{i}, "] is ",
+                               place == last ? "repeated" : "out of order");
+      }
+      last = place;
+      copy(values + i * value_step * copy.bytes, out + place * copy.bytes);
+    }
+    return absl::OkStatus();
   }
 };
 

@@ -1,4 +1,4 @@
-// Spectrograms and mel-frequency cepstral coefficients. Both work in double, as TensorFlow does,
+// Spectrograms and mel-frequency cepstral coefficients. Both sum in double, as TensorFlow does,
 // since the logarithm of a quiet band would magnify float's rounding.
 #include <algorithm>
 #include <bit>
@@ -118,11 +118,17 @@ class MelFilters {
   // Filter i's energy goes to `bands[i + 1]`; the first and the last band are spare.
   void Apply(const float* powers, double* bands) const {
     std::fill_n(bands, count_ + 2, 0.0);
-    int64_t bin = first_bin_;
-    for (const auto [below, weight] : shares_) {
-      const double magnitude = std::sqrt(static_cast<double>(powers[bin++]));
-      bands[below] += magnitude * weight;
-      bands[below + 1] += magnitude - magnitude * weight;
+    for (size_t i = 0; i < shares_.size();) {
+      const int64_t below = shares_[i].below;
+      double total = 0;
+      double lower_part = 0;
+      for (; i < shares_.size() && shares_[i].below == below; ++i) {
+        const double magnitude = std::sqrt(powers[first_bin_ + i]);
+        total += magnitude;
+        lower_part += magnitude * shares_[i].weight;
+      }
+      bands[below] += lower_part;
+      bands[below + 1] += total - lower_part;
     }
   }
 
@@ -198,7 +204,8 @@ struct Mfcc {
               mel.Apply(io.in<float>(0) + frame * bins, bands);
               std::fill_n(sums, coefficients, 0.0);
               for (int64_t band = 0; band < filters; ++band) {
-                const double level = std::log(std::max(bands[band + 1], kLeastEnergy));
+                const double level =
+                    std::log(static_cast<float>(std::max(bands[band + 1], kLeastEnergy)));
                 const double* row = cosines.data() + band * coefficients;
                 for (int64_t i = 0; i < coefficients; ++i) sums[i] += row[i] * level;
               }

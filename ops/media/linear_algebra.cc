@@ -1,4 +1,5 @@
 // Factoring batches of square matrices, and solving with them.
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <optional>
@@ -66,17 +67,24 @@ class Solver {
   bool Solve(const T* right, T* out) {
     lu_.compute(matrix_);
     if (!(lu_.matrixLU().diagonal().cwiseAbs().minCoeff() > 0)) return false;
-    solution_.setZero(size_, columns_);
+    Eigen::Map<Rows> rows(out, size_, columns_);
+    rows.setZero();
     for (int64_t row = 0; row < size_; ++row) {
-      const int64_t place = lu_.permutationP().indices()[row];
-      if (right == nullptr) solution_(place, row) = 1;
-      for (int64_t j = 0; right != nullptr && j < columns_; ++j) {
-        solution_(place, j) = right[row * columns_ + j];
+      T* place = out + lu_.permutationP().indices()[row] * columns_;
+      if (right == nullptr) {
+        place[row] = 1;
+      } else {
+        std::copy_n(right + row * columns_, columns_, place);
       }
     }
+    if (size_ <= kLargestUnblocked) {
+      Substitute(out);
+      return true;
+    }
+    solution_ = rows;
     lu_.matrixLU().template triangularView<Eigen::UnitLower>().solveInPlace(solution_);
     lu_.matrixLU().template triangularView<Eigen::Upper>().solveInPlace(solution_);
-    Eigen::Map<Rows>(out, size_, columns_) = solution_;
+    rows = solution_;
     return true;
   }
 
@@ -94,6 +102,30 @@ class Solver {
   using Real = Eigen::NumTraits<T>::Real;
   using Matrix = Eigen::MatrixX<T>;
   using Rows = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+  // Up to here, the packing in Eigen's blocked solver costs more than it saves.
+  static constexpr int64_t kLargestUnblocked = 48;
+
+  // Solves in place with both factors, eight columns at a time where it can.
+  void Substitute(T* out) const {
+    int64_t column = 0;
+    for (; column + 8 <= columns_; column += 8) SubstituteColumns<8>(out + column);
+    for (; column < columns_; ++column) SubstituteColumns<1>(out + column);
+  }
+
+  template <int kCount>
+  void SubstituteColumns(T* first) const {
+    using Part = Eigen::Array<T, kCount, 1>;
+    const auto row = [&](int64_t i) { return Eigen::Map<Part>(first + i * columns_); };
+    const auto remainder = [&](int64_t i, int64_t begin, int64_t end) {
+      Part sum = row(i);
+      for (int64_t k = begin; k < end; ++k) sum -= lu_.matrixLU()(i, k) * row(k);
+      return sum;
+    };
+    for (int64_t i = 1; i < size_; ++i) row(i) = remainder(i, 0, i);
+    for (int64_t i = size_ - 1; i >= 0; --i)
+      row(i) = remainder(i, i + 1, size_) / lu_.matrixLU()(i, i);
+  }
 
   int64_t size_;
   int64_t columns_;
