@@ -99,13 +99,15 @@ absl::StatusOr<std::shared_ptr<const LoadedModel>> LoadedModel::Create(const Pro
   TENON_RETURN_IF_ERROR(Link(program, ops, model->program));
   const int cores = std::max(1, model->executor->Concurrency());
   model->workspaces.emplace(model->program.num_segments, std::max(cores, AvailableCores()));
+  size_t weight_bytes = 0;
+  for (const Tensor& constant : program.constants) weight_bytes += constant.num_bytes();
   for (const EntryPoint& entry : program.entry_points) {
     model->signatures_.push_back({entry.name, entry.inputs, entry.outputs});
     model->entry_functions_.push_back(&model->program.functions[entry.function]);
     const bool splits = entry.rows_independent && !entry.has_side_effects &&
                         !model->entry_functions_.back()->may_suspend &&
                         RowSplitter::Suits(model->signatures_.back());
-    model->splitters_.push_back(splits ? std::make_unique<RowSplitter>() : nullptr);
+    model->splitters_.push_back(splits ? std::make_unique<RowSplitter>(weight_bytes) : nullptr);
   }
   for (uint32_t initializer : program.initializers) {
     std::vector<Tensor> none;

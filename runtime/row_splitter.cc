@@ -10,10 +10,12 @@ namespace tenon {
 namespace {
 
 constexpr double kMinPartNanos = 3'000;
-// The ops of a request this long are large enough to share well, and each thread then reads only
-// its part of the weights. Splitting it pays only with many rows for every thread.
+// A request this long may have ops large enough to use every thread, so it is split only if its
+// parts do too.
 constexpr double kLongNanos = 150'000;
-constexpr int64_t kMinRowsOfLongPart = 32;
+// Each part reads all the weights. If those come from memory, it needs many rows to hide that.
+constexpr size_t kCachedWeightBytes = 16 << 20;
+constexpr int64_t kRowsToHideMemory = 32;
 constexpr size_t kMaxKeptBytes = 1 << 20;
 
 }  // namespace
@@ -31,7 +33,10 @@ bool RowSplitter::Suits(const Signature& signature) {
 
 int RowSplitter::CountParts(int64_t rows, int threads) const {
   const double nanos = nanos_per_row_ * static_cast<double>(rows);
-  if (nanos >= kLongNanos) return rows >= kMinRowsOfLongPart * threads ? threads : 1;
+  if (nanos >= kLongNanos) {
+    const int64_t least = weight_bytes_ <= kCachedWeightBytes ? kMinRows : kRowsToHideMemory;
+    return rows >= least * threads ? threads : 1;
+  }
   return static_cast<int>(
       std::min<int64_t>({threads, rows / kMinRows, static_cast<int64_t>(nanos / kMinPartNanos)}));
 }

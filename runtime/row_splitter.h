@@ -27,6 +27,9 @@ class RowSplitter {
   // A thread with fewer rows would spend its time reading weights.
   static constexpr int64_t kMinRows = 4;
 
+  // `weight_bytes` counts all the model's constants.
+  explicit RowSplitter(size_t weight_bytes) : weight_bytes_(weight_bytes) {}
+
   // Whether the signature's tensors can be cut and joined.
   static bool Suits(const Signature& signature);
 
@@ -52,6 +55,7 @@ class RowSplitter {
                       int64_t rows, Part& part);
   bool Join(int64_t rows, std::vector<Tensor>& outputs, Allocator* allocator) const;
 
+  const size_t weight_bytes_;
   std::atomic<bool> busy_ = false;  // Guards the rest.
   double nanos_per_row_ = 0;        // On one thread, as last measured.
   std::vector<Part> parts_;

@@ -2,7 +2,8 @@
 // the same row of the inputs. Such a batch needs no padding, and such a function is safe to batch.
 //
 // The proof leans on shape inference, which gives the number of rows a name. Most ops keep rows
-// apart exactly when that name is the first size of their result, and no other.
+// apart exactly when that name is one size of their result, and no other. Rows start and end on the
+// first axis, but an RNN moves them to the second, and through lists and loops.
 #include <algorithm>
 
 #include "compiler/ir/constants.h"
@@ -59,37 +60,17 @@ bool Broadcasts(mlir::Operation* op) {
                       "StringLower",  "StringToHashBucketFast"});
 }
 
-// These can keep the first size only by leaving the first operand's first axis alone.
+// These can keep a size's name only by leaving that axis of the first operand alone.
+bool KeepsOnlyUntouchedAxes(mlir::Operation* op) {
+  return IsAnyOf(op, {"All",   "Any",    "ArgMax",  "ArgMin", "ExpandDims", "GatherV2",  "Max",
+                      "Mean",  "Min",    "OneHot",  "Pad",    "PadV2",      "Prod",      "Slice",
+                      "Split", "SplitV", "Squeeze", "Sum",    "Tile",       "Transpose", "Unpack"});
+}
+
+// The same holds of these for the first axis.
 bool WorksWithinFirstOperand(mlir::Operation* op) {
-  return IsAnyOf(op, {"All",
-                      "Any",
-                      "ArgMax",
-                      "ArgMin",
-                      "AvgPool",
-                      "Conv2D",
-                      "DepthwiseConv2dNative",
-                      "ExpandDims",
-                      "Max",
-                      "MaxPool",
-                      "Mean",
-                      "Min",
-                      "OneHot",
-                      "Pad",
-                      "PadV2",
-                      "Prod",
-                      "Reshape",
-                      "ResizeBilinear",
-                      "Slice",
-                      "Split",
-                      "SplitV",
-                      "Squeeze",
-                      "Sum",
-                      "Tile",
-                      "TopKV2",
-                      "Transpose",
-                      "Unpack",
-                      "_DenseFeatures",
-                      "_FindFeatures"});
+  return IsAnyOf(op, {"AvgPool", "Conv2D", "DepthwiseConv2dNative", "MaxPool", "Reshape",
+                      "ResizeBilinear", "TopKV2", "_DenseFeatures", "_FindFeatures"});
 }
 
 class RowAnalysis {
@@ -104,32 +85,102 @@ class RowAnalysis {
   }
 
   bool RowsAreIndependent() {
-    for (mlir::Operation& op : llvm::drop_end(block_)) {
-      if (EffectsOf(&op) >= Effects::kChecks) return false;
-      const Dependence dependence = Classify(&op);
-      for (mlir::Value result : op.getResults()) {
-        dependence_[result] = dependence == kRows && !LeadsWithRows(result) ? kMixed : dependence;
-      }
-    }
-    return llvm::all_of(block_.back().getOperands(), [&](mlir::Value v) { return Of(v) == kRows; });
+    const auto has_effects = [](mlir::Operation& op) { return EffectsOf(&op) >= Effects::kChecks; };
+    if (llvm::any_of(llvm::drop_end(block_), has_effects)) return false;
+    Follow(block_, 0);
+    return llvm::all_of(block_.back().getOperands(),
+                        [&](mlir::Value v) { return Of(v) == kRows && RowAxis(v) == 0; });
   }
 
  private:
+  static constexpr int kNoAxis = -1;
+  static constexpr int kMaxLoopDepth = 3;  // Each level is followed several times.
+
+  static bool IsList(mlir::Value value) { return DTypeOf(value) == DType::kVariant; }
+
   Dependence Of(mlir::Value value) const { return dependence_.lookup(value); }
 
-  // Other unknown sizes must be the inputs' own, since a new one may follow the number of rows.
-  bool LeadsWithRows(mlir::Value value) const {
-    const PartialShape shape = ShapeOf(value);
-    const auto counts_rows = [&](int64_t size) { return llvm::is_contained(row_counts_, size); };
-    const auto is_same_in_any_batch = [&](int64_t size) {
-      return IsKnown(size) ||
-             (size <= kFirstSymbol && !counts_rows(size) &&
-              llvm::any_of(block_.getArguments(), [&](mlir::Value argument) {
-                return llvm::is_contained(ShapeOf(argument).value_or(Shape{}), size);
-              }));
+  // A list has rows if each of its items has.
+  void Set(mlir::Value value, Dependence dependence) {
+    const bool lost_rows = dependence == kRows && !IsList(value) && RowAxis(value) == kNoAxis;
+    dependence_[value] = lost_rows ? kMixed : dependence;
+  }
+
+  void Follow(mlir::Block& block, int loop_depth) {
+    for (mlir::Operation& op : llvm::drop_end(block)) {
+      if (Is(&op, "WhileRegion") && loop_depth < kMaxLoopDepth) {
+        FollowLoop(&op, loop_depth + 1);
+        continue;
+      }
+      const std::optional<Dependence> of_list = ClassifyListOp(&op);
+      const Dependence dependence = of_list ? *of_list : Classify(&op);
+      for (mlir::Value result : op.getResults()) Set(result, dependence);
+    }
+  }
+
+  // Assumes that each value keeps its dependence from trip to trip, until that proves true.
+  void FollowLoop(mlir::Operation* loop, int depth) {
+    llvm::SmallVector<Dependence> carried;
+    for (mlir::Value initial : loop->getOperands()) carried.push_back(Of(initial));
+    for (bool settled = false; !settled;) {
+      for (mlir::Region& region : loop->getRegions()) {
+        for (auto [argument, dependence] : llvm::zip(region.getArguments(), carried))
+          Set(argument, dependence);
+        Follow(region.front(), depth);
+      }
+      const bool trips_are_fixed = Of(YieldOf(loop->getRegion(0))->getOperand(0)) == kNone;
+      settled = true;
+      for (auto [dependence, next] :
+           llvm::zip(carried, YieldOf(loop->getRegion(1))->getOperands())) {
+        Dependence either = std::max(dependence, Of(next));
+        if (!trips_are_fixed || (either == kRows && dependence != Of(next))) either = kMixed;
+        settled &= std::exchange(dependence, either) == either;
+      }
+    }
+    for (auto [result, dependence] : llvm::zip(loop->getResults(), carried))
+      Set(result, dependence);
+  }
+
+  // The one axis whose size may follow the number of rows: it is neither known nor an input's own.
+  int VaryingAxis(mlir::Value value) const {
+    const auto varies = [&](int64_t size) {
+      if (IsKnown(size)) return false;
+      return size > kFirstSymbol || llvm::is_contained(row_counts_, size) ||
+             llvm::none_of(block_.getArguments(), [&](mlir::Value argument) {
+               return llvm::is_contained(ShapeOf(argument).value_or(Shape{}), size);
+             });
     };
-    return RankOf(value) > 0 && counts_rows((*shape)[0]) &&
-           std::all_of(shape->begin() + 1, shape->end(), is_same_in_any_batch);
+    const Shape shape = ShapeOf(value).value_or(Shape{});
+    if (llvm::count_if(shape, varies) != 1) return kNoAxis;
+    return static_cast<int>(llvm::find_if(shape, varies) - shape.begin());
+  }
+
+  int RowAxis(mlir::Value value) const {
+    const int axis = VaryingAxis(value);
+    return axis != kNoAxis && llvm::is_contained(row_counts_, (*ShapeOf(value))[axis]) ? axis
+                                                                                       : kNoAxis;
+  }
+
+  // Nothing for other ops, and for lists that have nothing to do with the batch.
+  std::optional<Dependence> ClassifyListOp(mlir::Operation* op) {
+    if (DefOf(op) == nullptr || op->getNumOperands() < 2) return std::nullopt;
+    const auto of = [&](int operand) { return Of(op->getOperand(operand)); };
+    const auto rows_if = [](bool holds) { return holds ? kRows : kMixed; };
+    if (Is(op, "TensorListReserve"))
+      return rows_if(of(0) <= kSize && of(1) == kNone);  // No items yet.
+    if (of(0) != kRows) return std::nullopt;
+    if (Is(op, "TensorListFromTensor"))
+      return rows_if(RowAxis(op->getOperand(0)) > 0 && of(1) <= kSize);
+    if (Is(op, "TensorListSetItem")) return rows_if(of(1) == kNone && of(2) == kRows);
+    const bool stacks = Is(op, "TensorListStack");
+    if (!stacks && !Is(op, "TensorListGetItem")) return std::nullopt;
+    if (Of(op->getOperands().back()) > kSize || (!stacks && of(1) != kNone)) return kMixed;
+    // A list forgets the names of its items' sizes, but the only one that varies must be the rows.
+    const int axis = VaryingAxis(op->getResult(0));
+    if (axis < (stacks ? 1 : 0)) return kMixed;
+    if (const int64_t name = (*ShapeOf(op->getResult(0)))[axis]; name <= kFirstSymbol)
+      row_counts_.push_back(name);
+    return kRows;
   }
 
   Dependence Classify(mlir::Operation* op) const {
@@ -139,21 +190,25 @@ class RowAnalysis {
     const OpDef* def = DefOf(op);
     if (def == nullptr || op->getNumRegions() > 0 || op->getNumResults() == 0) return kMixed;
     if (def->reads_only_shapes()) return kSize;
-    if (Is(op, "Fill") && Of(op->getOperand(1)) == kNone && LeadsWithRows(op->getResult(0)))
+    if (Is(op, "Fill") && Of(op->getOperand(1)) == kNone && RowAxis(op->getResult(0)) != kNoAxis)
       return kRows;
     if (most == kSize) return kSize;
     return KeepsRowsApart(op) ? kRows : kMixed;
   }
 
-  // Given that each result leads with the rows.
+  // Given that each result has an axis of rows.
   bool KeepsRowsApart(mlir::Operation* op) const {
-    const int rank = RankOf(op->getResult(0));
     const mlir::Value first = op->getOperand(0);
-    if (Broadcasts(op) || IsAnyOf(op, {"ConcatV2", "Pack"}))
-      return LinesUp(op, Is(op, "Pack") ? rank - 1 : rank);
-    if (IsAnyOf(op, {"BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"}) && rank > 2)
-      return LinesUp(op, rank);
-    if (Is(op, "Reshape") && Of(op->getOperand(1)) == kSize) return Of(first) == kRows;
+    const mlir::Value result = op->getResult(0);
+    if (RowAxis(result) == kNoAxis) return false;
+    const int depth = RankOf(result) - RowAxis(result);
+    const bool leads = RowAxis(first) == 0 && RowAxis(result) == 0;
+    if (Broadcasts(op) || Is(op, "ConcatV2")) return LinesUp(op, depth);
+    if (Is(op, "Pack"))
+      return llvm::all_of(op->getOperands(), [&](mlir::Value part) { return Of(part) == kRows; });
+    if (IsAnyOf(op, {"BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"}) && depth > 2)
+      return LinesUp(op, depth);
+    if (Is(op, "Reshape") && Of(op->getOperand(1)) == kSize) return Of(first) == kRows && leads;
     if (IsAnyOf(op, {"GatherV2", "ResourceGather"}) && Attr<int64_t>(op, "batch_dims") != 0)
       return false;
     if (IsAnyOf(op, {"Gather", "GatherV2", "LookupTableFindV2", "ResourceGather", "_DenseBag",
@@ -166,10 +221,10 @@ class RowAnalysis {
       return Of(first) == kNone && llvm::all_of(op->getOperands().drop_front(), has_rows);
     }
     if (!HasRowsOnlyIn(op, Is(op, "Split") ? 1 : 0)) return false;
-    if (IsAnyOf(op, {"LogSoftmax", "Softmax"})) return rank > 1;
+    if (IsAnyOf(op, {"LogSoftmax", "Softmax"})) return depth > 1;
     if (Is(op, "StridedSlice")) return StepsForward(op->getOperand(3));
-    if (Is(op, "MatMul")) return !Attr<bool>(op, "transpose_a");
-    return Is(op, "GatherV2") || WorksWithinFirstOperand(op);
+    if (Is(op, "MatMul")) return leads && !Attr<bool>(op, "transpose_a");
+    return KeepsOnlyUntouchedAxes(op) || (leads && WorksWithinFirstOperand(op));
   }
 
   bool HasRowsOnlyIn(mlir::Operation* op, unsigned index) const {
@@ -178,12 +233,13 @@ class RowAnalysis {
     });
   }
 
-  // Rows stay on the first axis, and what all rows share does not vary along it.
-  bool LinesUp(mlir::Operation* op, int rank) const {
+  // Rows stay `depth` axes from the end, and what all rows share does not vary along that axis.
+  bool LinesUp(mlir::Operation* op, int depth) const {
     return llvm::all_of(op->getOperands(), [&](mlir::Value operand) {
-      if (Of(operand) == kRows) return RankOf(operand) == rank;
+      const int axis = RankOf(operand) - depth;
+      if (Of(operand) == kRows) return axis >= 0 && RowAxis(operand) == axis;
       return Of(operand) == kNone && RankOf(operand) >= 0 &&
-             (RankOf(operand) < rank || (*ShapeOf(operand))[0] == 1);
+             (axis < 0 || (*ShapeOf(operand))[axis] == 1);
     });
   }
 

@@ -36,7 +36,7 @@ class RowSplitterTest : public ::testing::Test {
   void SetUp() override { ASSERT_OK(Run({{Counting(101)}}, outputs_)); }
 
   Engine engine_;
-  RowSplitter splitter_;
+  RowSplitter splitter_{/*weight_bytes=*/size_t{1} << 30};
   std::atomic<int> parts_ = 0;
   std::vector<Tensor> outputs_;
 };
@@ -72,7 +72,7 @@ TEST_F(RowSplitterTest, InputsWithDifferentRowsStayWhole) {
   EXPECT_EQ(parts_, 0);
 }
 
-TEST_F(RowSplitterTest, ALongRequestWithFewRowsStaysWhole) {
+TEST_F(RowSplitterTest, FewRowsOnLargeWeightsStayWhole) {
   ASSERT_OK(Run({{Counting(40)}}, outputs_));
   EXPECT_EQ(parts_, 0);
 }
