@@ -73,6 +73,14 @@ bool WorksWithinFirstOperand(mlir::Operation* op) {
                       "ResizeBilinear", "TopKV2", "_DenseFeatures", "_FindFeatures"});
 }
 
+// A loop counts as a check, since it may not end, but that ties no rows together.
+bool HasEffects(mlir::Operation& op) {
+  if (!Is(&op, "WhileRegion")) return EffectsOf(&op) >= Effects::kChecks;
+  return llvm::any_of(op.getRegions(), [](mlir::Region& region) {
+    return llvm::any_of(llvm::drop_end(region.front()), HasEffects);
+  });
+}
+
 class RowAnalysis {
  public:
   // The first `num_batched` arguments of `block` have the rows.
@@ -85,8 +93,7 @@ class RowAnalysis {
   }
 
   bool RowsAreIndependent() {
-    const auto has_effects = [](mlir::Operation& op) { return EffectsOf(&op) >= Effects::kChecks; };
-    if (llvm::any_of(llvm::drop_end(block_), has_effects)) return false;
+    if (llvm::any_of(llvm::drop_end(block_), HasEffects)) return false;
     Follow(block_, 0);
     return llvm::all_of(block_.back().getOperands(),
                         [&](mlir::Value v) { return Of(v) == kRows && RowAxis(v) == 0; });
