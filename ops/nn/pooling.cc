@@ -73,11 +73,11 @@ struct Pooling : WindowAttributes {
 };
 
 // Takes `ksize` and `strides` as operands.
-struct MaxPoolV2 : Pooling {
+struct MaxPoolV2 : WindowAttributes {
   absl::Status Prepare(PrepareContext& c) const {
     TENON_ASSIGN_OR_RETURN(const Ints sizes, c.ReadInts(1));
     TENON_ASSIGN_OR_RETURN(const Ints steps, c.ReadInts(2));
-    Pooling pooling = *this;
+    Pooling pooling{*this};
     pooling.ksize.assign(sizes.begin(), sizes.end());
     pooling.strides.assign(steps.begin(), steps.end());
     return pooling.Prepare(c);
