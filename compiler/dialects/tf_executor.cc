@@ -51,7 +51,7 @@ mlir::LogicalResult VerifyOutputs(Op op) {
 
 void TfExecutorDialect::initialize() {
   addTypes<ControlType>();
-  addOperations<GraphOp, IslandOp, FetchOp, YieldOp>();
+  addOperations<GraphOp, IslandOp, FetchOp, YieldOp, ControlTriggerOp>();
   allowUnknownOperations();  // So that they are listed with the other unsupported ops.
 }
 

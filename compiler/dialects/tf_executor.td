@@ -28,6 +28,13 @@ def TfExecutor_YieldOp : TfExecutor_Terminator<"yield", "IslandOp"> {
   let summary = "an island's results";
 }
 
+def TfExecutor_ControlTriggerOp : Op<TfExecutor_Dialect, "ControlTrigger", [HasParent<"GraphOp">]> {
+  let summary = "joins control edges";
+  let arguments = (ins Variadic<TfExecutor_Control>:$controls);
+  let results = (outs TfExecutor_Control:$control);
+  let assemblyFormat = "$controls attr-dict";
+}
+
 class TfExecutor_Container<string mnemonic, string terminator>
     : Op<TfExecutor_Dialect, mnemonic, [SingleBlockImplicitTerminator<terminator>, NoRegionArguments]> {
   let regions = (region SizedRegion<1>:$contents);

@@ -56,8 +56,12 @@ void FlattenGraph(tf_executor::GraphOp graph) {
     }
     if (controls.any()) op->eraseOperands(controls);
   });
-  for (auto island : llvm::make_early_inc_range(nodes.getOps<tf_executor::IslandOp>())) {
-    Dissolve(island);
+  for (mlir::Operation& node : llvm::make_early_inc_range(nodes)) {
+    if (llvm::isa<tf_executor::IslandOp>(node)) {
+      Dissolve(&node);
+    } else if (llvm::isa<tf_executor::ControlTriggerOp>(node)) {
+      node.erase();
+    }
   }
   Dissolve(graph);
 }

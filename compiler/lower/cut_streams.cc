@@ -4,6 +4,8 @@
 // tree. At a fork the dearest subtree goes on in the same stream, and the others get streams of
 // their own if they are worth it. A stream keeps its ops in the function's order and waits only for
 // earlier ones, so streams cannot deadlock.
+#include <limits>
+
 #include "compiler/dialects/mlrt.h"
 #include "compiler/ir/ops.h"
 #include "compiler/lower/costs.h"
@@ -16,13 +18,25 @@ namespace {
 
 constexpr int kEntry = -1;  // The parent of the steps that need no other.
 constexpr int kRoot = 0;    // The stream that stays in the function.
+constexpr double kDefaultThreshold = OpEnvironment::kNanosPerReport;
 
 struct Assignment {
   std::vector<int> stream_of;     // By step.
   std::vector<int> launch_after;  // By stream: a step of the root, or kEntry.
 };
 
-Assignment AssignStreams(const std::vector<Step>& steps, Costs& costs, double threshold) {
+// One large kernel shares itself among the threads, each of which then reads the rows that it wrote
+// in the op before. As a stream it would only split the plan.
+bool IsOneLargeKernel(mlir::Operation* op, double own_cost, double subtree_cost) {
+  return DefOf(op) != nullptr && DefOf(op)->kind() == OpKind::kPlanned &&
+         own_cost >= kDefaultThreshold && subtree_cost - own_cost < kDefaultThreshold;
+}
+
+// A threshold that the user has chosen is the only rule.
+Assignment AssignStreams(const std::vector<Step>& steps, Costs& costs,
+                         std::optional<int64_t> chosen_threshold) {
+  const double threshold =
+      chosen_threshold ? static_cast<double>(*chosen_threshold) : kDefaultThreshold;
   const int count = static_cast<int>(steps.size());
   std::vector<double> weight(count);  // Of a step, and later of what stays with it.
   std::vector<double> path(count);
@@ -37,6 +51,7 @@ Assignment AssignStreams(const std::vector<Step>& steps, Costs& costs, double th
     children[parent[i] + 1].push_back(i);
   }
 
+  const std::vector<double> own = weight;
   Assignment assignment{std::vector<int>(count, kRoot), {kEntry}};
   for (int fork = count - 1; fork >= kEntry; --fork) {
     llvm::SmallVector<int, 2>& subtrees = children[fork + 1];
@@ -46,6 +61,11 @@ Assignment AssignStreams(const std::vector<Step>& steps, Costs& costs, double th
     double packed = 0;
     llvm::SmallVector<int> pack;
     for (int subtree : llvm::drop_begin(subtrees)) {
+      if (!chosen_threshold && fork != kEntry &&
+          IsOneLargeKernel(steps[subtree].op, own[subtree], weight[subtree])) {
+        kept += weight[subtree];
+        continue;
+      }
       pack.push_back(subtree);
       packed += weight[subtree];
       if (kept < threshold || packed < threshold) continue;
@@ -210,13 +230,13 @@ class StreamCutter {
   llvm::DenseMap<std::pair<mlir::Value, int>, mlir::Value> awaited_;  // By future and stream.
 };
 
-double ThresholdOf(FuncOp function) {
+std::optional<int64_t> ThresholdOf(FuncOp function) {
   for (mlir::Operation* scope : {function.getOperation(), function->getParentOp()}) {
     if (const auto threshold = scope->getAttrOfType<mlir::IntegerAttr>(kCostThreshold)) {
-      return static_cast<double>(threshold.getValue().getLimitedValue());
+      return threshold.getValue().getLimitedValue(std::numeric_limits<int64_t>::max());
     }
   }
-  return OpEnvironment::kNanosPerReport;
+  return std::nullopt;
 }
 
 bool IsCuttable(FuncOp function) {
@@ -240,9 +260,8 @@ absl::Status CutStreams(mlir::ModuleOp module, std::optional<int64_t> cost_thres
   for (FuncOp function : llvm::make_filter_range(module.getOps<FuncOp>(), IsCuttable)) {
     if (mapped.contains(function)) continue;
     std::vector<Step> steps = StepsOf(function, effects);
-    Assignment assignment = AssignStreams(
-        steps, costs,
-        cost_threshold ? static_cast<double>(*cost_threshold) : ThresholdOf(function));
+    Assignment assignment =
+        AssignStreams(steps, costs, cost_threshold ? cost_threshold : ThresholdOf(function));
     if (assignment.launch_after.size() > 1) {
       cutters.emplace_back(function, std::move(steps), std::move(assignment));
     }

@@ -17,7 +17,8 @@ func.func @reachable_islands(%x: tensor<f32>, %ok: tensor<i1>) -> tensor<f32> {
       tf_executor.yield %2 : tensor<f32>
     }
     %c3 = tf_executor.island wraps "tf.Assert"(%ok, %x) : (tensor<i1>, tensor<f32>) -> ()
-    tf_executor.fetch %both#0, %c2 : tensor<f32>, !tf_executor.control
+    %c4 = tf_executor.ControlTrigger %c2
+    tf_executor.fetch %both#0, %c4 : tensor<f32>, !tf_executor.control
   }
   return %0 : tensor<f32>
 }

@@ -20,6 +20,15 @@ func.func @heavy(%a: !big, %b: !big) -> !big {
   return %2 : !big
 }
 
+// CHECK-NOT: lone_kernel_stream
+// EAGER: mlrt.async{{.*}}@lone_kernel_stream_1
+func.func @lone_kernel(%a: !big, %b: !big) -> (!big, !big) {
+  %0 = "tf.Exp"(%a) : (!big) -> !big
+  %1 = "tf.MatMul"(%0, %a) : (!big, !big) -> !big
+  %2 = "tf.MatMul"(%0, %b) : (!big, !big) -> !big
+  return %1, %2 : !big, !big
+}
+
 // CHECK-NOT: light_stream
 // EAGER: mlrt.async{{.*}}@light_stream_1
 func.func @light(%a: tensor<?x8xf32>) -> (tensor<?x8xf32>, tensor<?x8xf32>) {
