@@ -131,7 +131,8 @@ class Crosser {
         }
       }
       TENON_RETURN_IF_ERROR(result->SetString(i, text, c_.allocator()));
-      for (size_t k = choices.size(); k-- > 0 && ++choices[k] == columns_[k].rows.length(row);) {
+      for (int64_t k = std::ssize(choices) - 1; k >= 0; --k) {
+        if (++choices[k] < columns_[k].rows.length(row)) break;
         choices[k] = 0;
       }
     }

@@ -27,7 +27,7 @@ struct RegexOp {
   std::string pattern;
   Regex compiled;
 
-  absl::Status Init(InitContext& c) {
+  absl::Status CompileAttribute(const InitContext& c) {
     if (c.num_inputs() > 1) return absl::OkStatus();
     TENON_ASSIGN_OR_RETURN(compiled, Compile(pattern));
     return absl::OkStatus();
@@ -43,6 +43,8 @@ struct RegexOp {
 };
 
 struct FullMatch : RegexOp {
+  absl::Status Init(InitContext& c) { return CompileAttribute(c); }
+
   absl::Status Compute(ComputeContext& c) const {
     TENON_ASSIGN_OR_RETURN(const Regex regex, RegexFor(c));
     TENON_ASSIGN_OR_RETURN(Tensor* const result, c.AllocateOutput(0, c.input(0).shape()));
@@ -65,7 +67,7 @@ struct Replace : RegexOp {
   std::array<bool, 128> is_kept = {};
 
   absl::Status Init(InitContext& c) {
-    TENON_RETURN_IF_ERROR(RegexOp::Init(c));
+    TENON_RETURN_IF_ERROR(CompileAttribute(c));
     deletes_class = compiled != nullptr && replace_global && rewrite.empty() &&
                     RE2::FullMatch(pattern, R"(\[(?:\[:\w+:\]|\\.|[^\[\]\\])+\]\+?)");
     for (int byte = 0; deletes_class && byte < std::ssize(is_kept); ++byte) {

@@ -110,7 +110,7 @@ size_t ReadListed(std::string_view message, Tensor& tensor) {
   };
   if (type.dtype == DType::kString) {
     WireMessage(message).ForEach<std::string_view>(
-        type.field, [&](std::string_view text) { write(&text, sizeof text); });
+        type.field, [&](std::string_view text) { write(&text, SizeOf(DType::kString)); });
   } else if (type.fixed_bytes == 0) {
     WireMessage(message).ForEach<int64_t>(type.field, [&](int64_t value) {
       if (type.dtype == DType::kBool) value = value != 0 ? 1 : 0;

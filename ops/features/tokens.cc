@@ -79,11 +79,11 @@ struct StringSplitV2 : SplitOp {
     const int64_t most = maxsplit < 0 ? INT64_MAX : maxsplit;
     if (separator.empty() && most > 0) {
       return SetTokens(c, [most](std::string_view text, const auto& take) {
-        const char* const end = text.data() + text.size();
-        const char* next = std::find_if_not(text.data(), end, IsSpace);
+        const auto end = text.end();
+        auto next = std::find_if_not(text.begin(), end, IsSpace);
         int64_t left = most;
         for (; left > 0 && next != end; --left) {
-          const char* const space = std::find_if(next, end, IsSpace);
+          const auto space = std::find_if(next, end, IsSpace);
           take({next, space});
           next = std::find_if_not(space, end, IsSpace);
         }
@@ -159,14 +159,14 @@ struct StringNGrams {
     TENON_ASSIGN_OR_RETURN(char* cursor, result.AllocateText(size, allocator));
     for (int64_t i = 0; i < parts; ++i) {
       const int64_t token = i - run.padding;
-      if (i < run.count) out[i] = {cursor, 0};
+      if (i < run.count) out[i] = {cursor, cursor};
       cursor = std::ranges::copy(token < 0                 ? left_pad
                                  : token < std::ssize(row) ? row[token]
                                                            : right_pad,
                                  cursor)
                    .out;
       if (const int64_t ended = i + 1 - run.width; ended >= 0)
-        out[ended] = {out[ended].data(), cursor};
+        out[ended] = {std::to_address(out[ended].begin()), cursor};
       for (const char byte : separator) *cursor++ = byte;
     }
     return absl::OkStatus();
