@@ -42,10 +42,10 @@ class FakeMachine final : public Machine, public Executor {
 };
 
 // Each request is a call of `serve`, and is answered at once unless `holds_answers`.
-class FakeTarget final : public Target {
+class FakeService final : public Service {
  public:
-  FakeTarget(size_t num_requests, std::function<absl::Status(size_t)> serve)
-      : Target(num_requests), serve_(std::move(serve)) {}
+  FakeService(size_t num_requests, std::function<absl::Status(size_t)> serve)
+      : Service(num_requests), serve_(std::move(serve)) {}
 
   absl::Status Run(size_t request, std::vector<Tensor>&) override { return Serve(request); }
   absl::Status WarmUp(size_t request) override {
@@ -86,8 +86,8 @@ class LoadGeneratorTest : public testing::Test {
     };
   }
 
-  Measurement Measure(Target& target, const Load& load, Seconds duration = 1s) {
-    return LoadGenerator(target, machine_, duration).Measure(load);
+  Measurement Measure(Service& service, const Load& load, Seconds duration = 1s) {
+    return LoadGenerator(service, machine_, duration).Measure(load);
   }
 
   FakeMachine machine_;
@@ -95,14 +95,14 @@ class LoadGeneratorTest : public testing::Test {
 
 TEST_F(LoadGeneratorTest, TakesRequestsInTurnAndLeavesOutTheWarmUp) {
   std::vector<size_t> sent;
-  FakeTarget target(3, [&](size_t request) {
+  FakeService service(3, [&](size_t request) {
     sent.push_back(request);
     machine_.Work(sent.size() <= 6 ? 100ms : 1ms);
     return absl::OkStatus();
   });
-  target.counts_in_a_queue = true;
-  const Measurement measurement = Measure(target, Clients{1});
-  EXPECT_EQ(target.warm_ups, 2);
+  service.counts_in_a_queue = true;
+  const Measurement measurement = Measure(service, Clients{1});
+  EXPECT_EQ(service.warm_ups, 2);
   sent.resize(10);
   EXPECT_THAT(sent, testing::ElementsAre(0, 0, 1, 1, 2, 2, 0, 1, 2, 0));
   EXPECT_EQ(measurement.latencies->max, 1ms);
@@ -115,11 +115,11 @@ TEST_F(LoadGeneratorTest, TakesRequestsInTurnAndLeavesOutTheWarmUp) {
 }
 
 TEST_F(LoadGeneratorTest, CountsFailuresApart) {
-  FakeTarget target(2, [&](size_t request) {
+  FakeService service(2, [&](size_t request) {
     machine_.Work(request == 0 ? 10ms : 40ms);
     return request == 0 ? absl::OkStatus() : Unavailable("full");
   });
-  const Measurement measurement = Measure(target, Clients{1});
+  const Measurement measurement = Measure(service, Clients{1});
   EXPECT_EQ(measurement.requests, 20);
   EXPECT_EQ(measurement.latencies->max, 10ms);
   EXPECT_EQ(measurement.failures, 26);  // Six in the warm-up.
@@ -128,8 +128,8 @@ TEST_F(LoadGeneratorTest, CountsFailuresApart) {
 
 TEST_F(LoadGeneratorTest, CountsEveryAnswerOfConcurrentLoads) {
   for (const Load& load : {Load(Clients{8}), Load(InFlight{8})}) {
-    FakeTarget target(3, Taking(100us));
-    Trial trial(target, machine_, 1s);
+    FakeService service(3, Taking(100us));
+    Trial trial(service, machine_, 1s);
     const Measurement measurement =
         std::visit([&](auto kind) { return Drive(trial, kind, /*batches=*/false); }, load);
     EXPECT_GE(measurement.requests, 10000);
@@ -141,8 +141,8 @@ TEST_F(LoadGeneratorTest, CountsEveryAnswerOfConcurrentLoads) {
 // An M/D/1 queue at half its capacity waits half a service time on average. Timing from the sending
 // would see no wait at all.
 TEST_F(LoadGeneratorTest, TimesPoissonArrivalsFromWhenTheyWereDue) {
-  FakeTarget target(1, Taking(1ms));
-  const Measurement measurement = Measure(target, Rate{500}, 40s);
+  FakeService service(1, Taking(1ms));
+  const Measurement measurement = Measure(service, Rate{500}, 40s);
   EXPECT_NEAR(measurement.qps(), 500, 15);
   EXPECT_NEAR(measurement.latencies->mean / 1ms, 1.5, 0.06);
   EXPECT_NEAR((measurement.latencies->mean - measurement.mean_lateness) / 1ms, 1, 1e-6);
@@ -150,8 +150,8 @@ TEST_F(LoadGeneratorTest, TimesPoissonArrivalsFromWhenTheyWereDue) {
 }
 
 TEST_F(LoadGeneratorTest, GivesUpOnAnOverloadAndSaysHowMuchWasLeft) {
-  FakeTarget target(1, Taking(1ms));
-  const Measurement measurement = Measure(target, Rate{1e9});
+  FakeService service(1, Taking(1ms));
+  const Measurement measurement = Measure(service, Rate{1e9});
   EXPECT_EQ(measurement.requests, 2000);
   EXPECT_NEAR(measurement.latencies->max / 1s, 2, 0.01);
   EXPECT_NEAR(measurement.unsent, 1e9, 1e4);
@@ -159,13 +159,13 @@ TEST_F(LoadGeneratorTest, GivesUpOnAnOverloadAndSaysHowMuchWasLeft) {
 }
 
 TEST_F(LoadGeneratorTest, BoundsTheRequestsThatAwaitAnswers) {
-  FakeTarget target(1, Taking(1ms));
-  target.holds_answers = true;
+  FakeService service(1, Taking(1ms));
+  service.holds_answers = true;
   machine_.on_wake = [&] {
     if (machine_.Now() < Instant(2s)) return;
-    for (Model::Callback& done : std::exchange(target.held, {})) done(std::vector<Tensor>());
+    for (Model::Callback& done : std::exchange(service.held, {})) done(std::vector<Tensor>());
   };
-  Trial trial(target, machine_, 1s);
+  Trial trial(service, machine_, 1s);
   EXPECT_EQ(Drive(trial, Rate{1e6}, /*batches=*/false).requests, 1024);
 }
 

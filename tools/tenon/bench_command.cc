@@ -18,10 +18,10 @@ namespace {
 Measurement Measure(const BenchCommand& command, const Workload& workload) {
   const Load load = command.load.value_or(Clients{1});
   const Progress progress("Measuring " + Describe(load));
-  ModelTarget target(workload.function.model, *workload.function.signature, workload.requests,
-                     command.runtime.request);
+  ModelService service(workload.function.model, *workload.function.signature, workload.requests,
+                       command.runtime.request);
   Machine machine;
-  return LoadGenerator(target, machine, command.duration()).Measure(load);
+  return LoadGenerator(service, machine, command.duration()).Measure(load);
 }
 
 struct Profiles {

@@ -8,7 +8,7 @@
 #include "tenon/compiler.h"
 #include "tenon/model.h"
 #include "tools/tenon/bench/batching_flags.h"
-#include "tools/tenon/bench/model_target.h"
+#include "tools/tenon/bench/model_service.h"
 
 namespace tenon {
 

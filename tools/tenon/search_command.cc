@@ -50,7 +50,7 @@ class Searcher {
     return absl::FormatDuration(absl::Microseconds(target_.count()));
   }
   static std::string Label(const Series& series) {
-    return series.name.empty() ? "no batching flags" : Legible(series.name);
+    return series.name.empty() ? "the model as it is" : Legible(series.name);
   }
 
   void Say(const std::string& line) const {
@@ -58,9 +58,9 @@ class Searcher {
   }
 
   Series Measure(const LoadedFunction& function, const BatchingFlags& flags) {
-    ModelTarget target(function.model, *function.signature, workload_.requests,
-                       command_.runtime.request);
-    LoadGenerator generator(target, machine_, command_.duration());
+    ModelService service(function.model, *function.signature, workload_.requests,
+                         command_.runtime.request);
+    LoadGenerator generator(service, machine_, command_.duration());
     const auto measure = [&](const Load& load) {
       const Progress progress("Measuring " + Describe(load));
       return generator.Measure(load);

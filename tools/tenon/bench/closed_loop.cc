@@ -13,7 +13,7 @@ class alignas(64) Chain {
  public:
   Chain(Trial& trial, size_t index)
       : trial_(trial),
-        request_(index % trial.target().num_requests()),
+        request_(index % trial.service().num_requests()),
         sent_(trial.machine().Now()) {}
 
   Trial& trial() const { return trial_; }
@@ -33,7 +33,7 @@ class alignas(64) Chain {
       trial_.Record({log_.data(), std::exchange(logged_, 0)});
       sent_ = trial_.machine().Now();
     }
-    request_ = trial_.target().After(request_);
+    request_ = trial_.service().After(request_);
     return continues;
   }
 
@@ -53,7 +53,7 @@ void PostNext(Chain& chain, bool batches);
 // run there, ahead of those that have waited, so it goes to the back of the executor's queue. So
 // does one after a failure, which can come before RunAsync returns and would recurse.
 void SendNext(Chain& chain, bool batches) {
-  chain.trial().target().RunAsync(
+  chain.trial().service().RunAsync(
       chain.request(), [&chain, batches](const absl::StatusOr<std::vector<Tensor>>& answer) {
         if (!chain.Continues(answer.status())) return chain.trial().Release();
         batches&& answer.ok() ? SendNext(chain, batches) : PostNext(chain, batches);
@@ -70,7 +70,7 @@ Measurement Drive(Trial& trial, Clients clients, bool /*batches*/) {
   trial.Run(clients.count, [&](int client) {
     std::vector<Tensor> outputs;
     Chain chain(trial, client);
-    while (chain.Continues(trial.target().Run(chain.request(), outputs))) {
+    while (chain.Continues(trial.service().Run(chain.request(), outputs))) {
     }
   });
   return trial.Finish();

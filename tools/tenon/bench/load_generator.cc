@@ -19,18 +19,18 @@ void AddFailures(const Measurement& earlier, Measurement& later) {
 
 }  // namespace
 
-LoadGenerator::LoadGenerator(Target& target, Machine& machine, Seconds duration)
-    : target_(target), machine_(machine), duration_(duration) {
-  Trial trial(target, machine, duration);
+LoadGenerator::LoadGenerator(Service& service, Machine& machine, Seconds duration)
+    : service_(service), machine_(machine), duration_(duration) {
+  Trial trial(service, machine, duration);
   trial.Run(1, [&](int) {
     const auto note = [&](const absl::Status& status) {
       if (!status.ok()) trial.RecordFailure(status);
     };
-    for (size_t round = 0; round < kWarmUpRounds; ++round) note(target.WarmUp(0));
+    for (size_t round = 0; round < kWarmUpRounds; ++round) note(service.WarmUp(0));
     std::vector<Tensor> outputs;
-    for (size_t request = 1; request < target.num_requests(); ++request) {
+    for (size_t request = 1; request < service.num_requests(); ++request) {
       if (machine.Now() >= trial.end()) break;
-      for (size_t round = 0; round < kWarmUpRounds; ++round) note(target.Run(request, outputs));
+      for (size_t round = 0; round < kWarmUpRounds; ++round) note(service.Run(request, outputs));
     }
   });
   first_requests_ = trial.Finish();
@@ -54,7 +54,7 @@ Load LoadGenerator::SaturatingLoad() const {
 }
 
 Measurement LoadGenerator::RunTrial(const Load& load, Seconds duration) {
-  Trial trial(target_, machine_, duration);
+  Trial trial(service_, machine_, duration);
   Measurement measurement =
       std::visit([&](const auto& kind) { return Drive(trial, kind, batches_); }, load);
   measurement.load = load;

@@ -3,14 +3,14 @@
 #define TENON_TOOLS_TENON_BENCH_LOAD_GENERATOR_H_
 
 #include "tools/tenon/bench/measurement.h"
-#include "tools/tenon/bench/target.h"
+#include "tools/tenon/bench/service.h"
 
 namespace tenon {
 
 class LoadGenerator {
  public:
   // Both must outlive it. It sends each request twice, unless that takes longer than `duration`.
-  LoadGenerator(Target& target, Machine& machine, Seconds duration);
+  LoadGenerator(Service& service, Machine& machine, Seconds duration);
 
   // Warms up under `load`, and then measures it for the duration. The requests are taken in turn.
   Measurement Measure(const Load& load);
@@ -21,7 +21,7 @@ class LoadGenerator {
  private:
   Measurement RunTrial(const Load& load, Seconds duration);
 
-  Target& target_;
+  Service& service_;
   Machine& machine_;
   const Seconds duration_;
   bool batches_ = false;

@@ -58,7 +58,7 @@ class Arrivals {
     const Arrival arrival{trial_.start() + std::chrono::round<Instant::duration>(next_due_),
                           next_request_};
     next_due_ += Seconds(gaps_(random_));
-    next_request_ = trial_.target().After(next_request_);
+    next_request_ = trial_.service().After(next_request_);
     return arrival;
   }
 
@@ -73,7 +73,7 @@ class Arrivals {
   void Start(const Arrival& arrival) {
     ++sent_;
     trial_.Hold();
-    trial_.target().RunAsync(
+    trial_.service().RunAsync(
         arrival.request,
         [this, due = arrival.due](const absl::StatusOr<std::vector<Tensor>>& answer) {
           const std::chrono::nanoseconds latency = trial_.machine().Now() - due;

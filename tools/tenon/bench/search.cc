@@ -11,8 +11,11 @@ std::vector<Measurement> Sweep(MeasureLoad measure, const SweepPlan& plan) {
   };
   double held = 0;
   double broke = plan.first_rate;
-  // Should the target hold far past where it was expected to break, the steps grow.
-  for (; holds_at(broke); broke += std::max(plan.step, broke / 8)) held = broke;
+  while (holds_at(broke)) {
+    held = broke;
+    // Should the target hold far past where it was expected to break, the steps grow.
+    broke += std::max(plan.step, broke / 8);
+  }
   for (int i = 0; i < plan.bisections; ++i) {
     const double middle = (held + broke) / 2;
     (holds_at(middle) ? held : broke) = middle;

@@ -28,11 +28,11 @@ void Subtract(const BatchStats& before, BatchStats& after) {
 
 }  // namespace
 
-Trial::Trial(Target& target, Machine& machine, Seconds duration)
-    : target_(target),
+Trial::Trial(Service& service, Machine& machine, Seconds duration)
+    : service_(service),
       machine_(machine),
       duration_(std::chrono::ceil<std::chrono::nanoseconds>(std::min(duration, kLongestTrial))),
-      batches_before_(target.batch_stats()) {}
+      batches_before_(service.batch_stats()) {}
 
 void Trial::Run(int threads, absl::FunctionRef<void(int thread)> work) {
   bool all_exist = false;
@@ -84,7 +84,7 @@ Measurement Trial::Finish() {
                               histogram_.Quantile(0.9),   histogram_.Quantile(0.99),
                               histogram_.Quantile(0.999), histogram_.max()};
   }
-  measurement_.batches = target_.batch_stats();
+  measurement_.batches = service_.batch_stats();
   for (size_t i = 0; i < batches_before_.size(); ++i) {
     Subtract(batches_before_[i], measurement_.batches[i]);
   }

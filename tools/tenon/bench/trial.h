@@ -7,7 +7,7 @@
 #include <span>
 
 #include "absl/functional/function_ref.h"
-#include "tools/tenon/bench/target.h"
+#include "tools/tenon/bench/service.h"
 
 namespace tenon {
 
@@ -15,9 +15,9 @@ namespace tenon {
 // Thread-safe once started.
 class Trial {
  public:
-  Trial(Target& target, Machine& machine, Seconds duration);
+  Trial(Service& service, Machine& machine, Seconds duration);
 
-  Target& target() const { return target_; }
+  Service& service() const { return service_; }
   Machine& machine() const { return machine_; }
   Instant start() const { return start_; }
   Instant end() const { return start_ + duration_; }
@@ -35,7 +35,7 @@ class Trial {
   Measurement Finish();
 
  private:
-  Target& target_;
+  Service& service_;
   Machine& machine_;
   const std::chrono::nanoseconds duration_;
   const std::vector<BatchStats> batches_before_;

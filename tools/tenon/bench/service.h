@@ -1,6 +1,6 @@
 // What the load generator sends requests to, and the machine that it does so on.
-#ifndef TENON_TOOLS_TENON_BENCH_TARGET_H_
-#define TENON_TOOLS_TENON_BENCH_TARGET_H_
+#ifndef TENON_TOOLS_TENON_BENCH_SERVICE_H_
+#define TENON_TOOLS_TENON_BENCH_SERVICE_H_
 
 #include <cstddef>
 #include <vector>
@@ -12,10 +12,10 @@
 namespace tenon {
 
 // A model and some requests for it, which are numbered from 0. Thread-safe.
-class Target {
+class Service {
  public:
-  explicit Target(size_t num_requests) : num_requests_(num_requests) {}
-  virtual ~Target() = default;
+  explicit Service(size_t num_requests) : num_requests_(num_requests) {}
+  virtual ~Service() = default;
 
   size_t num_requests() const { return num_requests_; }
 
@@ -44,4 +44,4 @@ class Machine {
 
 }  // namespace tenon
 
-#endif  // TENON_TOOLS_TENON_BENCH_TARGET_H_
+#endif  // TENON_TOOLS_TENON_BENCH_SERVICE_H_

@@ -1,4 +1,4 @@
-#include "tools/tenon/bench/target.h"
+#include "tools/tenon/bench/service.h"
 
 #include <sys/prctl.h>
 

@@ -1,12 +1,12 @@
-#include "tools/tenon/bench/model_target.h"
+#include "tools/tenon/bench/model_service.h"
 
 #include <utility>
 
 namespace tenon {
 
-ModelTarget::ModelTarget(Model model, const Signature& signature,
-                         std::span<const std::vector<Tensor>> requests, RequestSettings settings)
-    : Target(requests.size()),
+ModelService::ModelService(Model model, const Signature& signature,
+                           std::span<const std::vector<Tensor>> requests, RequestSettings settings)
+    : Service(requests.size()),
       model_(std::move(model)),
       signature_(signature),
       settings_(settings) {
@@ -20,11 +20,11 @@ ModelTarget::ModelTarget(Model model, const Signature& signature,
   }
 }
 
-absl::Status ModelTarget::Run(size_t request, std::vector<Tensor>& outputs) {
+absl::Status ModelService::Run(size_t request, std::vector<Tensor>& outputs) {
   return model_.Run(signature_, requests_[request], outputs, settings_.Start());
 }
 
-absl::Status ModelTarget::WarmUp(size_t request) {
+absl::Status ModelService::WarmUp(size_t request) {
   // It may run a batch of every allowed size, which no real request has to wait for.
   constexpr int kTimeoutsAllowed = 16;
   RequestSettings settings = settings_;
@@ -34,7 +34,7 @@ absl::Status ModelTarget::WarmUp(size_t request) {
   return model_.Run(signature_, requests_[request], options).status();
 }
 
-void ModelTarget::RunAsync(size_t request, Model::Callback done) {
+void ModelService::RunAsync(size_t request, Model::Callback done) {
   model_.RunAsync(signature_, requests_[request], std::move(done), settings_.Start());
 }
 

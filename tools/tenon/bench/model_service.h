@@ -1,13 +1,13 @@
-// A real model as the load generator's target.
-#ifndef TENON_TOOLS_TENON_BENCH_MODEL_TARGET_H_
-#define TENON_TOOLS_TENON_BENCH_MODEL_TARGET_H_
+// A real model for the load generator to send to.
+#ifndef TENON_TOOLS_TENON_BENCH_MODEL_SERVICE_H_
+#define TENON_TOOLS_TENON_BENCH_MODEL_SERVICE_H_
 
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "absl/time/clock.h"
-#include "tools/tenon/bench/target.h"
+#include "tools/tenon/bench/service.h"
 
 namespace tenon {
 
@@ -23,11 +23,11 @@ struct RequestSettings {
   Priority priority = Priority::kNormal;
 };
 
-class ModelTarget final : public Target {
+class ModelService final : public Service {
  public:
-  // `signature` is the model's. `requests` must outlive the target.
-  ModelTarget(Model model, const Signature& signature,
-              std::span<const std::vector<Tensor>> requests, RequestSettings settings = {});
+  // `signature` is the model's. `requests` must outlive the service.
+  ModelService(Model model, const Signature& signature,
+               std::span<const std::vector<Tensor>> requests, RequestSettings settings = {});
 
   absl::Status Run(size_t request, std::vector<Tensor>& outputs) override;
   absl::Status WarmUp(size_t request) override;
@@ -44,4 +44,4 @@ class ModelTarget final : public Target {
 
 }  // namespace tenon
 
-#endif  // TENON_TOOLS_TENON_BENCH_MODEL_TARGET_H_
+#endif  // TENON_TOOLS_TENON_BENCH_MODEL_SERVICE_H_
