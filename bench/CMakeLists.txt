@@ -24,3 +24,4 @@ foreach(source IN LISTS programs)
   target_link_libraries(${name} PRIVATE
     $<TARGET_NAME_IF_EXISTS:tenon_bench_support> tenon_bench_libraries benchmark::benchmark_main)
 endforeach()
+target_link_libraries(serving_bench PRIVATE $<TARGET_NAME_IF_EXISTS:tenon_load_generator>)
