@@ -49,6 +49,9 @@ constexpr char kInspectExamples[] = R"(Examples:
   tenon inspect model.tnb
   tenon inspect model.mlir -O0)";
 
+constexpr char kOpsExamples[] = R"(Examples:
+  tenon ops | grep Segment)";
+
 // A validator that accepts what `accepts` does, and otherwise says that it `expects` something.
 CLI::Validator Expect(const std::string& expects, bool (*accepts)(const std::string&)) {
   return {[=](const std::string& text) {
@@ -285,6 +288,10 @@ void AddFlags(CLI::App& app, BenchCommand& command) {
 
 void AddFlags(CLI::App& app, InspectCommand& command) { AddModelFlags(app, command.model); }
 
+void AddFlags(CLI::App& app, OpsCommand& command) {
+  app.add_flag("--markdown", command.markdown, "Print a page with a table");
+}
+
 }  // namespace
 
 std::variant<Command, ExitStatus> ParseCommandLine(int argc, const char* const* argv) {
@@ -304,10 +311,12 @@ std::variant<Command, ExitStatus> ParseCommandLine(int argc, const char* const* 
   RunCommand run;
   BenchCommand bench;
   InspectCommand inspect;
+  OpsCommand ops;
   add(compile, "compile", "Compile a model to a .tnb", kCompileExamples);
   add(run, "run", "Run a model once", kRunExamples);
   add(bench, "bench", "Measure a model's latency and throughput", kBenchExamples);
   add(inspect, "inspect", "Show a model's signatures, ops, weights and code", kInspectExamples);
+  add(ops, "ops", "List the ops that Tenon runs", kOpsExamples);
 
   try {
     app.parse(argc, argv);

@@ -52,12 +52,17 @@ struct InspectCommand {
   ModelFlags model;
 };
 
-using Command = std::variant<CompileCommand, RunCommand, BenchCommand, InspectCommand>;
+struct OpsCommand {
+  bool markdown = false;
+};
+
+using Command = std::variant<CompileCommand, RunCommand, BenchCommand, InspectCommand, OpsCommand>;
 
 absl::Status Execute(const CompileCommand& command);
 absl::Status Execute(const RunCommand& command);
 absl::Status Execute(const BenchCommand& command);
 absl::Status Execute(const InspectCommand& command);
+absl::Status Execute(const OpsCommand& command);
 
 }  // namespace tenon
 
