@@ -4,6 +4,7 @@
 #include "compiler/ir/constants.h"
 #include "compiler/ir/functions.h"
 #include "compiler/lower/lower.h"
+#include "compiler/passes/lower_einsums.h"
 #include "compiler/passes/passes.h"
 
 namespace tenon::compiler {
@@ -32,6 +33,7 @@ constexpr Pass kTfPasses[] = {
     // Features. Sparse tensors hide that examples are independent, so they go before that proof.
     {"tenon-split-parsing", kFusing, SplitParsing, "Parse tf.Examples in steps that can be planned"},
     {"tenon-fuse-bags", kFusing, FuseBags, "Turn each embedding bag into one op"},
+    {"tenon-lower-einsums", kFusing, LowerEinsums, "Make plain products of Einsums with weights"},
     {"tenon-find-independent-rows", kOptimizing, FindIndependentRows, "Mark what is safe to batch"},
 
     // Loops, and doing less work.
