@@ -38,12 +38,13 @@ absl::Status BroadcastGradientArgs(PrepareContext& c) {
   Shape shapes[2];
   for (int i = 0; i < 2; ++i) {
     TENON_ASSIGN_OR_RETURN(shapes[i], c.ReadShape(i));
-    while (shapes[i].rank() < whole.rank()) shapes[i].Insert(0, 1);
   }
+  const bool differ = shapes[0] != shapes[1];
   Ints axes;
   for (int i = 0; i < 2; ++i) {
     const int64_t before = std::ssize(axes);
-    for (int axis = 0; axis < whole.rank() && shapes[0] != shapes[1]; ++axis) {
+    while (shapes[i].rank() < whole.rank()) shapes[i].Insert(0, 1);
+    for (int axis = 0; axis < whole.rank() && differ; ++axis) {
       if (shapes[i][axis] == 1) axes.push_back(axis);
     }
     c.SetOutput(i, {std::ssize(axes) - before});

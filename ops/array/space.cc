@@ -67,6 +67,29 @@ struct SpaceAndDepth {
   }
 };
 
+// A slab at one end of an axis.
+struct Border {
+  StridedCopy fill;
+  size_t offset;  // In bytes.
+};
+
+// The parts of a batch of blocks in which some image has padding.
+std::vector<Border> Borders(DType dtype, const Shape& batched, const Ints& block,
+                            const Ints& paddings) {
+  std::vector<Border> borders;
+  for (int i = 0; i < std::ssize(paddings); ++i) {
+    if (paddings[i] == 0) continue;
+    const int axis = i / 2 + 1;
+    const int64_t inner = batched.Product(axis + 1, batched.rank());
+    const int64_t width = (paddings[i] - 1) / block[i / 2] + 1;
+    StridedCopy fill(dtype);
+    fill.AddAxis(width * inner, 0);
+    fill.AddAxis(batched.Product(0, axis), 0, batched[axis] * inner);
+    borders.push_back({fill, (i % 2 == 0 ? 0 : batched[axis] - width) * inner * SizeOf(dtype)});
+  }
+  return borders;
+}
+
 struct SpaceAndBatch {
   bool to_batch;
   int64_t block_size = 0;  // Of the older ops, which have no operand for the block's shape.
@@ -152,14 +175,15 @@ struct SpaceAndBatch {
     if (!c.NeedsKernel()) return absl::OkStatus();
 
     const DType dtype = c.input_type(0);
-    const int64_t count = output.num_elements();
     if (input.num_elements() == 0) return FillWith(c, kZeroElement);
-    return c.Run([dtype, zeros = count > input.num_elements() ? count : 0,
-                  copy = Pieces(dtype, to_batch ? input : output, to_batch ? output : input, block,
-                                margins)](const RunContext& io) {
-      FillElements(io, dtype, kZeroElement, zeros, io.out(0));
-      copy.Copy(io, io.in(0), io.out(0));
-    });
+    return c.Run(
+        [copy = Pieces(dtype, to_batch ? input : output, to_batch ? output : input, block, margins),
+         borders = to_batch ? Borders(dtype, output, block, margins)
+                            : std::vector<Border>()](const RunContext& io) {
+          for (const Border& border : borders)
+            border.fill.Run(io, kZeroElement, io.out(0) + border.offset);
+          copy.Copy(io, io.in(0), io.out(0));
+        });
   }
 };
 

@@ -20,8 +20,8 @@ constexpr double SearchNanos(int64_t length) {
   return 1 + static_cast<double>(std::bit_width(static_cast<uint64_t>(length)));
 }
 
-// Writes each value's place in `sorted`, as an int32 or an int64. The searches of a group of values
-// go in step and without branches, so that their loads overlap.
+// Writes each value's place in `sorted`, whose length fits in int32, as an int32 or an int64. The
+// searches of a group of values go in step and without branches, so that their loads overlap.
 template <Side kSide, typename Entry, typename T>
 void FindPlaces(std::span<const Entry> sorted, std::span<const T> values, DType dtype,
                 std::byte* places) {
@@ -29,15 +29,19 @@ void FindPlaces(std::span<const Entry> sorted, std::span<const T> values, DType 
   constexpr size_t kGroup = 64;
   for (size_t first = 0; first < values.size(); first += kGroup) {
     const size_t count = std::min(kGroup, values.size() - first);
-    size_t found[kGroup];
+    uint32_t found[kGroup];
     std::fill_n(found, count, 0);
     // The answer is among the `left` + 1 places from found[i] on.
     for (size_t left = sorted.size(); left > 0; left /= 2) {
-      const size_t step = left - left / 2;
+      const auto step = static_cast<uint32_t>(left - left / 2);
+      // In one loop with the loads, the choice would be compiled to a branch.
+      Number entries[kGroup];
+      for (size_t i = 0; i < count; ++i)
+        entries[i] = static_cast<Number>(sorted[found[i] + step - 1]);
       for (size_t i = 0; i < count; ++i) {
-        const auto entry = static_cast<Number>(sorted[found[i] + step - 1]);
         const auto value = static_cast<Number>(values[first + i]);
-        found[i] += step * (kSide == Side::kBefore ? entry < value : !(value < entry));
+        const bool is_past = kSide == Side::kBefore ? entries[i] < value : !(value < entries[i]);
+        found[i] += step & -uint32_t{is_past};
       }
     }
     if (dtype == DType::kInt32) {

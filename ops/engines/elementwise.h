@@ -17,6 +17,7 @@
 #include "ops/engines/broadcast.h"
 #include "ops/engines/scalar.h"
 #include "ops/simd/float_function.h"
+#include "ops/simd/wide_vectors.h"
 #include "tenon/op_registry.h"
 
 namespace tenon {
@@ -31,14 +32,12 @@ class ElementMap {
   static constexpr float kNanos = 1;
 
   static const char* Loop(const Block& block) {
-    constexpr auto kOperands = std::index_sequence_for<In...>();
-    // The compiler vectorizes a loop whose steps are all 1 by itself. Comparing with a scalar, or
-    // masking with one, is as common, and needs a copy of the loop.
-    if constexpr (sizeof...(In) > 1 && std::is_arithmetic_v<Last> && sizeof(Last) == 4 &&
-                  !kCanFail) {
-      if (block.in[sizeof...(In) - 1].step == 0) return Loop<true>(block, kOperands);
+    // A second copy repays its code only for the common types.
+    if constexpr (!kCanFail && ((std::is_arithmetic_v<In> && sizeof(In) >= 4) && ...)) {
+      return simd::WithWideVectors([&] { return AnyLoop(block); });
+    } else {
+      return AnyLoop(block);
     }
-    return Loop<false>(block, kOperands);
   }
 
   // The kernel for one element, which is what counters and conditions are.
@@ -60,8 +59,20 @@ class ElementMap {
     }
   }
 
+  [[gnu::always_inline]] static const char* AnyLoop(const Block& block) {
+    constexpr auto kOperands = std::index_sequence_for<In...>();
+    // The compiler vectorizes a loop whose steps are all 1 by itself. Comparing with a scalar, or
+    // masking with one, is as common, and needs a copy of the loop.
+    if constexpr (sizeof...(In) > 1 && std::is_arithmetic_v<Last> && sizeof(Last) == 4 &&
+                  !kCanFail) {
+      if (block.in[sizeof...(In) - 1].step == 0) return Loop<true>(block, kOperands);
+    }
+    return Loop<false>(block, kOperands);
+  }
+
   template <bool kLastRepeats, size_t... kI>
-  static const char* Loop(const Block& shared, std::index_sequence<kI...> /*operands*/) {
+  [[gnu::always_inline]] static const char* Loop(const Block& shared,
+                                                 std::index_sequence<kI...> /*operands*/) {
     const Block::Operand operands[] = {shared.in[kI]...};  // Copies, which stores cannot alias.
     const int64_t columns = shared.columns;
     const char* fault = nullptr;

@@ -8,6 +8,9 @@
 //   };
 //   AddReduction<kNumberTypes, Sum, FloatFunction::kSum>(ops, "Sum");
 //
+// It may also have AddSome(terms, count), which takes the first few of some adjacent terms in a
+// faster way and says how many that was.
+//
 // One thread makes each result, in an order that depends only on the reduced axes and their sizes.
 #ifndef TENON_OPS_ENGINES_REDUCE_H_
 #define TENON_OPS_ENGINES_REDUCE_H_
@@ -75,7 +78,11 @@ void ReduceWith(const Reduction& reduction, const void* in, void* out, int64_t b
     for (int64_t run = 0; run < reduction.runs(); ++run) {
       const T* terms =
           static_cast<const T*>(in) + reduction.OffsetOfResult(result) + reduction.OffsetOfRun(run);
-      for (int64_t i = 0; i < length; ++i) {
+      int64_t i = 0;
+      if constexpr (requires { reducer.AddSome(terms, length); }) {
+        if (stride == 1) i = reducer.AddSome(terms, length);
+      }
+      for (; i < length; ++i) {
         reducer.Add(static_cast<ComputeType<T>>(terms[i * stride]));
       }
     }

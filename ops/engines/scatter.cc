@@ -48,15 +48,18 @@ void CombineBand(const Band& band) {
         static_cast<T>(Combined<kUpdate>(static_cast<Wide>(element), static_cast<Wide>(update)));
   };
   const auto [updates, rows, table, width, row_elements, step] = band;
+  if (row_elements == 1) {
+    for (int64_t i = 0; i < std::ssize(rows); ++i) {
+      if (rows[i] == kNoRow) continue;
+      fold(reinterpret_cast<const T*>(updates)[i * step], reinterpret_cast<T*>(table)[rows[i]]);
+    }
+    return;
+  }
   for (int64_t i = 0; i < std::ssize(rows); ++i) {
     if (rows[i] == kNoRow) continue;
     const T* __restrict update = reinterpret_cast<const T*>(updates) + i * row_elements * step;
     T* __restrict row = reinterpret_cast<T*>(table) + rows[i] * row_elements;
-    if (width == 1) {
-      fold(*update, *row);
-    } else {
-      for (int64_t j = 0; j < width; ++j) fold(update[j * step], row[j]);
-    }
+    for (int64_t j = 0; j < width; ++j) fold(update[j * step], row[j]);
   }
 }
 

@@ -26,6 +26,10 @@ void CopyLine(Copier copy, Axis line, const std::byte* __restrict from, std::byt
       for (int64_t i = 0; i < line.size; ++i) copy(from, to + i * copy.bytes);
       return;
     }
+    if (line.from == -copy.bytes && line.to == copy.bytes) {
+      for (int64_t i = 0; i < line.size; ++i) copy(from - i * copy.bytes, to + i * copy.bytes);
+      return;
+    }
   }
   for (int64_t i = 0; i < line.size; ++i) copy(from + i * line.from, to + i * line.to);
 }

@@ -7,6 +7,7 @@
 #include "ops/engines/scalar.h"
 #include "ops/engines/strided_copy.h"
 #include "ops/math/register.h"
+#include "ops/simd/wide_vectors.h"
 #include "ops/sizes.h"
 
 namespace tenon {
@@ -28,11 +29,16 @@ struct BincountKernel {
     int64_t bins[kChunk];
     for (int64_t first = 0, row = 0; first < rows * columns;) {
       const int64_t count = std::min(kChunk, (row + 1) * columns - first);
-      for (int64_t i = 0; i < count; ++i) {
-        const Index value = values[first + i];
-        if (value < 0) return InvalidArgument("cannot count the negative value ", value);
-        bins[i] = value < size ? row * size + value : kNoRow;
-      }
+      const Index least = simd::WithWideVectors(
+          [count, from = values + first, to = &bins[0], limit = size, base = row * size] {
+            Index lowest = 0;
+            for (int64_t i = 0; i < count; ++i) {
+              lowest = std::min(lowest, from[i]);
+              to[i] = from[i] < limit ? base + from[i] : kNoRow;
+            }
+            return lowest;
+          });
+      if (least < 0) return InvalidArgument("cannot count the negative value ", least);
       scatter.Run(io, scatter.one_update ? one.bytes : io.in(2) + first * SizeOf(scatter.dtype),
                   std::span(bins, count), io.out(0));
       first += count;

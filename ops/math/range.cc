@@ -3,6 +3,7 @@
 
 #include "ops/engines/scalar.h"
 #include "ops/math/register.h"
+#include "ops/simd/wide_vectors.h"
 #include "ops/sizes.h"
 
 namespace tenon {
@@ -49,11 +50,12 @@ absl::Status PrepareRange(PrepareContext& c) {
     c.SetOutput(0, {count});
     if (!c.NeedsKernel()) return absl::OkStatus();
     return c.Run([=](const RunContext& io) {
-      T* out = io.out<T>(0);
-      for (int64_t i = 0; i < count; ++i) {
-        out[i] =
-            static_cast<T>(Wrapping(first) + Wrapping(static_cast<Number>(i)) * Wrapping(step));
-      }
+      simd::WithWideVectors([=, out = io.out<T>(0)] {
+        for (int64_t i = 0; i < count; ++i) {
+          out[i] =
+              static_cast<T>(Wrapping(first) + Wrapping(static_cast<Number>(i)) * Wrapping(step));
+        }
+      });
     });
   });
 }

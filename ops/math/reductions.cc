@@ -4,9 +4,11 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "ops/engines/reduce.h"
 #include "ops/math/register.h"
+#include "ops/simd/wide_vectors.h"
 
 namespace tenon {
 namespace {
@@ -46,6 +48,27 @@ struct SumOfSquares {
       total += static_cast<double>(x) * static_cast<double>(x);
     }
   }
+
+  // Short float32 sums, side by side.
+  int64_t AddSome(const T* terms, int64_t count)
+    requires std::same_as<T, float>
+  {
+    constexpr int64_t kLanes = 32;
+    constexpr int64_t kBlock = 64 * kLanes;
+    const int64_t taken = count - count % kLanes;
+    for (int64_t first = 0; first < taken; first += kBlock) {
+      total +=
+          simd::WithWideVectors([from = terms + first, size = std::min(kBlock, taken - first)] {
+            float sums[kLanes] = {};
+            for (int64_t i = 0; i < size; i += kLanes) {
+              for (int64_t j = 0; j < kLanes; ++j) sums[j] += from[i + j] * from[i + j];
+            }
+            return std::reduce(sums, sums + kLanes);
+          });
+    }
+    return taken;
+  }
+
   double total = 0;
 };
 

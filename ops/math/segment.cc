@@ -7,10 +7,13 @@
 #include "ops/engines/scratch.h"
 #include "ops/engines/strided_copy.h"
 #include "ops/math/register.h"
+#include "ops/simd/float_function.h"
 #include "ops/sizes.h"
 
 namespace tenon {
 namespace {
+
+using simd::FloatFunction;
 
 // Rows with a negative id are dropped, and an empty segment is what StartOf gives.
 struct UnsortedSegments {
@@ -47,16 +50,36 @@ absl::StatusOr<Shape> SortedSegmentsShape(const Shape& data, const Shape& ids) {
   return shape;
 }
 
+// Calls visit(segment, first row, rows) for each segment that has rows.
+template <typename Visitor>
+void ForEachRun(std::span<const int64_t> ids, const Visitor& visit) {
+  for (int64_t first = 0, end = 0; first < std::ssize(ids); first = end) {
+    while (end < std::ssize(ids) && ids[end] == ids[first]) ++end;
+    visit(ids[first], first, end - first);
+  }
+}
+
+void ReduceFloatRuns(FloatFunction function, const float* data, std::span<const int64_t> ids,
+                     int64_t width, float* out) {
+  const BlockLoop reduce = width == 1 ? simd::RowLoop(function) : simd::ColumnLoop(function);
+  ForEachRun(ids, [&](int64_t segment, int64_t first, int64_t rows) {
+    reduce({width == 1 ? 1 : rows,
+            width == 1 ? rows : width,
+            out + segment * width,
+            width,
+            {{data + first * width, width, 1}}});
+  });
+}
+
 absl::Status DivideByCounts(std::span<const int64_t> ids, int64_t width, Tensor& sums) {
   return VisitType<kNumberTypes>(sums.dtype(), [&]<typename T>() {
     using Wide = std::conditional_t<std::signed_integral<T>, int64_t,
                                     std::conditional_t<std::integral<T>, uint64_t, ComputeType<T>>>;
-    for (int64_t first = 0, end = 0; first < std::ssize(ids); first = end) {
-      while (end < std::ssize(ids) && ids[end] == ids[first]) ++end;
-      for (T& sum : sums.mutable_values<T>().subspan(ids[first] * width, width)) {
-        sum = static_cast<T>(static_cast<Wide>(sum) / static_cast<Wide>(end - first));
+    ForEachRun(ids, [&](int64_t segment, int64_t /*first*/, int64_t rows) {
+      for (T& sum : sums.mutable_values<T>().subspan(segment * width, width)) {
+        sum = static_cast<T>(static_cast<Wide>(sum) / static_cast<Wide>(rows));
       }
-    }
+    });
     return absl::OkStatus();
   });
 }
@@ -64,7 +87,7 @@ absl::Status DivideByCounts(std::span<const int64_t> ids, int64_t width, Tensor&
 // The last id fixes the result's size. An empty segment is 1 in a product, and otherwise 0.
 struct SortedSegments {
   Update update;
-  bool averages = false;
+  FloatFunction function;
 
   absl::Status InferShapes(PrepareContext& c) const {
     TENON_ASSIGN_OR_RETURN(Shape shape, SortedSegmentsShape(c.shape(0), c.shape(1)));
@@ -91,29 +114,37 @@ struct SortedSegments {
     const bool is_extreme = update == Update::kMin || update == Update::kMax;
     FillElements(c, dtype, is_extreme ? kZeroElement : StartOf(update, dtype).bytes,
                  shape.num_elements(), result->mutable_data());
+    if (width == 0) return absl::OkStatus();
+    if (dtype == DType::kFloat32) {
+      ReduceFloatRuns(function, data.data<float>(), ids, width, result->mutable_data<float>());
+      return absl::OkStatus();
+    }
     // An extreme starts from one of the segment's own rows.
     if (is_extreme) Scatter{dtype, width}.Run(c, data.data(), ids, result->mutable_data());
     Scatter{dtype, width, false, update}.Run(c, data.data(), ids, result->mutable_data());
-    return averages ? DivideByCounts(ids, width, *result) : absl::OkStatus();
+    return function == FloatFunction::kMean ? DivideByCounts(ids, width, *result)
+                                            : absl::OkStatus();
   }
 };
 
 }  // namespace
 
 void RegisterSegments(OpRegistry& ops) {
-  for (const auto& [name, update] : {std::pair<std::string, Update>("SegmentSum", Update::kAdd),
-                                     {"SegmentProd", Update::kMul},
-                                     {"SegmentMin", Update::kMin},
-                                     {"SegmentMax", Update::kMax}}) {
+  for (const auto& [suffix, update] : {std::pair<std::string, Update>("Sum", Update::kAdd),
+                                       {"Prod", Update::kMul},
+                                       {"Min", Update::kMin},
+                                       {"Max", Update::kMax}}) {
+    const std::string name = "Segment" + suffix;
     const TypeSet types = TypesOf(update) - TypeSet{DType::kBool};
-    ops.Add(name, "T, index -> T", SortedSegments{update}).Where("T", types);
+    ops.Add(name, "T, index -> T", SortedSegments{update, simd::FunctionNamed(suffix)})
+        .Where("T", types);
     for (const std::string& counted : {"Unsorted" + name, name + "V2"}) {
       ops.Add(counted, "T, Tindices, const index -> T", UnsortedSegments{update})
           .Where("T", types)
           .Where("Tindices", kGatherIndexTypes);
     }
   }
-  ops.Add("SegmentMean", "T, index -> T", SortedSegments{Update::kAdd, /*averages=*/true})
+  ops.Add("SegmentMean", "T, index -> T", SortedSegments{Update::kAdd, FloatFunction::kMean})
       .Where("T", kNumberTypes);
 }
 

@@ -13,12 +13,24 @@ namespace special = Eigen::numext;
 constexpr TypeSet kTypes{DType::kFloat32, DType::kFloat64};
 constexpr TypeSet kTypesWithHalf = kTypes | TypeSet{DType::kFloat16};
 
+// Eigen 3.4 gives an infinity outside [0, 1].
+template <typename T>
+T NormalQuantile(T p) {
+  return p < 0 || p > 1 ? std::numeric_limits<T>::quiet_NaN() : special::ndtri(p);
+}
+
+// Eigen 3.4 gives NaN where the sum vanishes because q is infinite.
+template <typename T>
+T Zeta(T x, T q) {
+  return x > 1 && q == std::numeric_limits<T>::infinity() ? 0 : special::zeta(x, q);
+}
+
 // In float64, so that values near zero survive the shift by one half.
 double InverseErf(double x) {
   constexpr double kNearZero = 1e-5;
   constexpr double kSlope = 0.88622692545275801365;  // sqrt(pi) / 2
   if (std::abs(x) < kNearZero) return kSlope * x * (1 + kSlope * kSlope / 3 * x * x);
-  return std::copysign(special::ndtri((1 - std::abs(x)) / 2), x) * std::sqrt(0.5);
+  return std::copysign(NormalQuantile((1 - std::abs(x)) / 2), x) * std::sqrt(0.5);
 }
 
 struct IncompleteBeta {
@@ -56,12 +68,16 @@ void RegisterBesselFunctions(OpRegistry& ops) {
 void RegisterSpecialFunctions(OpRegistry& ops) {
   AddUnary<kTypesWithHalf>(ops, "Lgamma", [](auto x) { return special::lgamma(x); });
   AddUnary<kTypesWithHalf>(ops, "Digamma", [](auto x) { return special::digamma(x); });
-  AddUnary<kTypes>(ops, "Ndtri", [](auto x) { return special::ndtri(x); });
-  AddUnary<kTypes>(ops, "Erfinv", [](auto x) { return InverseErf(x); });
+  AddUnary<kTypes>(ops, "Ndtri", [](auto x) { return NormalQuantile(x); });
+  AddUnary<kTypes, FloatFunction::kErfinv>(ops, "Erfinv", [](auto x) { return InverseErf(x); });
   AddBinary<kTypes>(ops, "Igamma", [](auto a, auto x) { return special::igamma(a, x); });
   AddBinary<kTypes>(ops, "Igammac", [](auto a, auto x) { return special::igammac(a, x); });
-  AddBinary<kTypes>(ops, "Polygamma", [](auto n, auto x) { return special::polygamma(n, x); });
-  AddBinary<kTypes>(ops, "Zeta", [](auto x, auto q) { return special::zeta(x, q); });
+  AddBinary<kTypes>(ops, "Polygamma", []<typename T>(T n, T x) {
+    const bool vanishes =
+        n > 0 && n == std::floor(n) && std::isfinite(n) && x == std::numeric_limits<T>::infinity();
+    return vanishes ? 0 : special::polygamma(n, x);
+  });
+  AddBinary<kTypes>(ops, "Zeta", [](auto x, auto q) { return Zeta(x, q); });
   ops.Add("Betainc", "T, T, T -> T", PrepareBetainc).Where("T", kTypes);
   RegisterBesselFunctions(ops);
 }

@@ -43,10 +43,11 @@ T Log1pOf(T x) {
   }
 }
 
+// TensorFlow's kernel makes every integer 0. Its Python API never gives it one.
 template <typename T>
 T RoundToEven(T x) {
   if constexpr (std::integral<T>) {
-    return x;
+    return 0;
   } else {
     return std::nearbyint(x);
   }
@@ -70,19 +71,18 @@ void RegisterUnaryMath(OpRegistry& ops) {
   AddUnary<kFloatTypes, kErfc>(ops, "Erfc", [](auto x) { return std::erfc(x); });
   AddUnary<kFloatTypes, kFloor>(ops, "Floor", [](auto x) { return std::floor(x); });
   AddUnary<kFloatTypes, kCeil>(ops, "Ceil", [](auto x) { return std::ceil(x); });
-  for (const char* name : {"Round", "Rint"}) {
-    AddUnary<kFloatTypes | kIndexTypes, kRound>(ops, name, [](auto x) { return RoundToEven(x); });
-  }
+  AddUnary<kFloatTypes | kIndexTypes, kRound>(ops, "Round", [](auto x) { return RoundToEven(x); });
+  AddUnary<kFloatTypes, kRound>(ops, "Rint", [](auto x) { return std::nearbyint(x); });
   for (const char* name : {"Reciprocal", "Inv"}) {
     AddUnary<kInexactTypes, kReciprocal>(ops, name, []<typename T>(T x) { return T{1} / x; });
   }
   // These are zero wherever x is, whatever y holds.
   AddBinary<kInexactTypes>(ops, "Xdivy",
                            []<typename T>(T x, T y) { return x == T{0} ? x : x / y; });
-  AddBinary<kInexactTypes>(ops, "Xlogy",
-                           []<typename T>(T x, T y) { return x == T{0} ? x : x * std::log(y); });
-  AddBinary<kInexactTypes>(ops, "Xlog1py",
-                           []<typename T>(T x, T y) { return x == T{0} ? x : x * Log1pOf(y); });
+  AddBinary<kInexactTypes, kXlogy>(
+      ops, "Xlogy", []<typename T>(T x, T y) { return x == T{0} ? x : x * std::log(y); });
+  AddBinary<kInexactTypes, kXlog1py>(
+      ops, "Xlog1py", []<typename T>(T x, T y) { return x == T{0} ? x : x * Log1pOf(y); });
 }
 
 }  // namespace tenon

@@ -4,6 +4,7 @@
 #include "ops/nn/image_staging.h"
 #include "ops/nn/nn_ops.h"
 #include "ops/simd/float_function.h"
+#include "ops/simd/wide_vectors.h"
 #include "ops/sizes.h"
 
 namespace tenon {
@@ -20,44 +21,72 @@ struct LrnParameters {
   float beta = 0.5f;
 };
 
-struct LrnKernel : LrnParameters {
-  void RunPixel(const float* __restrict in, float* __restrict out) const {
-    const int64_t count = channels;
-    for (int64_t i = 0; i < count; ++i) out[i] = in[i] * in[i];
-    for (int64_t away = 1; away <= depth_radius && away < count; ++away) {
-      for (int64_t i = away; i < count; ++i) out[i] += in[i - away] * in[i - away];
-      for (int64_t i = away; i < count; ++i) out[i - away] += in[i] * in[i];
+// Works on a tile of pixels whose channels have zeros on both sides, so that each step is one long
+// loop.
+class LrnKernel {
+ public:
+  LrnKernel(const LrnParameters& parameters, int64_t channels)
+      : parameters_(parameters),
+        channels_(channels),
+        radius_(std::min(parameters.depth_radius, channels - 1)),
+        pitch_(channels + radius_),
+        tile_(CeilDiv(kTileFloats, pitch_)) {}
+
+  // For one worker.
+  int64_t scratch_floats() const { return 2 * tile_ * pitch_ + 2 * radius_; }
+
+  void Run(const Parallelism& threads, const float* in, int64_t pixels, float* out,
+           float* scratch) const {
+    threads.ParallelFor(pixels, static_cast<double>(channels_),
+                        [&](int64_t at, int64_t end, int worker) {
+                          float* room = scratch + worker * scratch_floats();
+                          std::fill_n(room, scratch_floats(), 0);
+                          for (; at < end; at += tile_) {
+                            simd::WithWideVectors([=, this] {
+                              RunTile(in + at * channels_, std::min(tile_, end - at),
+                                      out + at * channels_, room, room + tile_ * pitch_);
+                            });
+                          }
+                        });
+  }
+
+ private:
+  static constexpr int64_t kTileFloats = 1024;  // They stay in L1 from one step to the next.
+
+  [[gnu::always_inline]] void RunTile(const float* __restrict in, int64_t pixels,
+                                      float* __restrict out, float* __restrict scales,
+                                      float* __restrict squares) const {
+    const auto [depth_radius, bias, alpha, beta] = parameters_;
+    const int64_t channels = channels_;
+    const int64_t count = pixels * pitch_;
+    for (int64_t pixel = 0; pixel < pixels; ++pixel) {
+      const float* from = in + pixel * channels;
+      float* to = squares + radius_ + pixel * pitch_;
+      for (int64_t i = 0; i < channels; ++i) to[i] = from[i] * from[i];
+    }
+    std::copy_n(squares, count, scales);
+    for (int64_t tap = 1; tap <= 2 * radius_; ++tap) {
+      for (int64_t i = 0; i < count; ++i) scales[i] += squares[i + tap];
+    }
+    for (int64_t i = 0; i < count; ++i) scales[i] = bias + alpha * scales[i];
+    const Block all{1, count, scales, 0, {{scales, 0, 1}}};
+    if (beta == 1 || beta == 0.5f) {
+      simd::ElementLoop(beta == 1 ? kReciprocal : kRsqrt, /*repeats=*/0)(all);
+    } else {
+      simd::ElementLoop(kLog, /*repeats=*/0)(all);
+      for (int64_t i = 0; i < count; ++i) scales[i] *= -beta;
+      simd::ElementLoop(kExp, /*repeats=*/0)(all);
+    }
+    for (int64_t pixel = 0; pixel < pixels; ++pixel, in += channels, out += channels) {
+      for (int64_t i = 0; i < channels; ++i) out[i] = in[i] * scales[pixel * pitch_ + i];
     }
   }
 
-  void RunPixels(const float* __restrict in, int64_t pixels, float* __restrict out) const {
-    for (int64_t i = 0; i < pixels; ++i) RunPixel(in + i * channels, out + i * channels);
-    const int64_t count = pixels * channels;
-    const Block all{1, count, out, 0, {{out, 0, 1}}};
-    for (int64_t i = 0; i < count; ++i) out[i] = bias + alpha * out[i];
-    if (beta == 1) {  // The base may be negative, and has no logarithm then.
-      for (int64_t i = 0; i < count; ++i) out[i] = in[i] / out[i];
-      return;
-    }
-    log(all);
-    for (int64_t i = 0; i < count; ++i) out[i] *= -beta;
-    exp(all);
-    for (int64_t i = 0; i < count; ++i) out[i] *= in[i];
-  }
-
-  void Run(const Parallelism& threads, const float* in, int64_t pixels, float* out) const {
-    constexpr int64_t kTileFloats = 2048;  // They stay in L1 from one pass to the next.
-    const int64_t tile = CeilDiv(kTileFloats, channels);
-    threads.ParallelFor(pixels, static_cast<double>(channels), [&](int64_t at, int64_t end, int) {
-      for (; at < end; at += tile) {
-        RunPixels(in + at * channels, std::min(tile, end - at), out + at * channels);
-      }
-    });
-  }
-
-  int64_t channels;
-  BlockLoop log = simd::ElementLoop(kLog, /*repeats=*/0);
-  BlockLoop exp = simd::ElementLoop(kExp, /*repeats=*/0);
+  LrnParameters parameters_;
+  int64_t channels_;
+  int64_t radius_;
+  int64_t pitch_;
+  int64_t tile_;
 };
 
 struct Lrn : LrnParameters {
@@ -67,13 +96,16 @@ struct Lrn : LrnParameters {
     if (depth_radius < 0) return InvalidArgument("depth_radius ", depth_radius, " is negative");
     c.SetOutput(0, shape);
     if (!c.NeedsKernel()) return absl::OkStatus();
-    const LrnKernel kernel{*this, shape.back()};
+    const LrnKernel kernel(*this, shape.back());
     return VisitType<kLrnTypes>(c.input_type(0), [&]<typename T>() {
       const StagedImages<T> input(shape, ImageLayout::kChannelsLast, 0);
       const StagedImages<T> output(shape, ImageLayout::kChannelsLast, input.end());
-      c.SetScratch(output.end());
+      c.SetScratch(output.end() + c.threads() * kernel.scratch_floats() * sizeof(float));
       return c.Run([=, pixels = shape.Product(0, 3)](const RunContext& io) {
-        output.Write(io, 0, [&](float* to) { kernel.Run(io, input.Read(io, 0), pixels, to); });
+        output.Write(io, 0, [&](float* to) {
+          kernel.Run(io, input.Read(io, 0), pixels, to,
+                     io.scratch<float>() + output.end() / sizeof(float));
+        });
       });
     });
   }

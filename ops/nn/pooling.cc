@@ -19,8 +19,7 @@ struct Pooling : WindowAttributes {
     }
     TENON_RETURN_IF_ERROR(CheckSteps("ksize", ksize));
     const int64_t* taps = ksize.data() + first_spatial_axis();
-    TENON_ASSIGN_OR_RETURN(const Window window,
-                           Place(c.shape(0), Shape(taps, taps + spatial_rank)));
+    TENON_ASSIGN_OR_RETURN(Window window, Place(c.shape(0), Shape(taps, taps + spatial_rank)));
     for (size_t i = 0; i < explicit_paddings.size() && !pads_with_zeros; ++i) {
       if (explicit_paddings[i] >= ksize[i / 2]) {
         return InvalidArgument("padding ", explicit_paddings[i], " on axis ", i / 2,
@@ -28,7 +27,14 @@ struct Pooling : WindowAttributes {
       }
     }
     c.SetOutput(0, OutputShape(window, window.channels));
-    return c.NeedsKernel() ? Run(c, window) : absl::OkStatus();
+    if (!c.NeedsKernel()) return absl::OkStatus();
+    if (spatial_rank == 3 && kind == PoolKind::kMax && padding == Padding::kSame) {
+      // Where the windows cover less than the input, TensorFlow centres them in this op alone.
+      for (WindowAxis* axis : {&window.depth, &window.height, &window.width}) {
+        axis->pad_before = ((axis->output - 1) * axis->stride + axis->taps - axis->input) / 2;
+      }
+    }
+    return Run(c, window);
   }
 
   // The maximum of each run of channels, for which every pixel is an image of one row.

@@ -8,6 +8,7 @@
 #include "ops/engines/gather.h"
 #include "ops/engines/scalar.h"
 #include "ops/nn/nn_ops.h"
+#include "ops/simd/float_function.h"
 #include "ops/sizes.h"
 
 namespace tenon {
@@ -59,6 +60,12 @@ struct Selection {
   // Leaves them as KeepHighest does.
   template <typename T>
   void Pick(const T* row, Rank<T>* ranks) const {
+    if constexpr (std::same_as<T, float>) {
+      if (k == 1) {  // This passes over NaN, whose place TensorFlow leaves open.
+        ranks[0] = RankOf(T{}, find_largest(row, length));
+        return;
+      }
+    }
     int64_t count = std::min(length, k + kGroup);
     for (int64_t i = 0; i < count; ++i) ranks[i] = RankOf(row[i], i);
     for (int64_t next = count;;) {
@@ -104,6 +111,7 @@ struct Selection {
 
   int64_t length;
   int64_t k;
+  simd::FindExtreme find_largest = simd::ExtremeFinder(/*largest=*/true);
 };
 
 absl::Status CheckLength(const Shape& input, int64_t least, int64_t most = kMaxLength) {
@@ -178,13 +186,18 @@ struct NthElement {
 bool IsInTopK(std::span<const float> predictions, int64_t target, int64_t k) {
   if (target < 0 || target >= std::ssize(predictions)) return false;
   const float bar = predictions[target];
+  constexpr size_t kChunk = 64;  // The loop over one has no exit, so that it vectorizes.
   int32_t better = 0;
-  int32_t bad = 0;
-  for (const float prediction : predictions) {
-    better += prediction > bar;
-    bad |= !std::isfinite(prediction);
+  for (size_t first = 0; first < predictions.size(); first += kChunk) {
+    int32_t bad = 0;
+    for (const float prediction :
+         predictions.subspan(first, std::min(kChunk, predictions.size() - first))) {
+      better += prediction > bar;
+      bad |= !std::isfinite(prediction);
+    }
+    if (bad != 0 || better >= k) return false;
   }
-  return bad == 0 && better < k;
+  return true;
 }
 
 struct InTopK {

@@ -21,6 +21,31 @@ using D = hn::ScalableTag<float>;
 using V = hn::Vec<D>;
 constexpr int64_t kLanes = hn::MaxLanes(D());
 
+// The single-precision polynomials of Giles, "Approximating the erfinv function".
+HWY_INLINE V Erfinv(D d, V x) {
+  const V one = hn::Set(d, 1);
+  const V w = hn::Neg(HWY_NAMESPACE::Log(d, hn::Mul(hn::Sub(one, x), hn::Add(one, x))));
+  const V middle = Polynomial(d, hn::Sub(w, hn::Set(d, 2.5f)), 2.81022636e-8f, 3.43273939e-7f,
+                              -3.5233877e-6f, -4.39150654e-6f, 0.00021858087f, -0.00125372503f,
+                              -0.00417768164f, 0.246640727f, 1.50140941f);
+  const V tail = Polynomial(d, hn::Sub(hn::Sqrt(w), hn::Set(d, 3)), -0.000200214257f,
+                            0.000100950558f, 0.00134934322f, -0.00367342844f, 0.00573950773f,
+                            -0.0076224613f, 0.00943887047f, 1.00167406f, 2.83297682f);
+  return hn::Mul(x, hn::Abs(hn::IfThenElse(hn::Lt(w, hn::Set(d, 5)), middle, tail)));
+}
+
+HWY_INLINE V Rsqrt(D d, V x) {
+#if HWY_TARGET == HWY_AVX3
+  // One Newton step makes 14 bits a whole float's. It is NaN at zero and at infinity.
+  const V rough = hn::ApproximateReciprocalSqrt(x);
+  const V error = hn::NegMulAdd(hn::Mul(x, rough), rough, hn::Set(d, 1));
+  const V fine = hn::MulAdd(hn::Mul(hn::Set(d, 0.5f), rough), error, rough);
+  return hn::IfThenElse(hn::Lt(hn::Abs(error), hn::Set(d, 1)), fine, rough);
+#else
+  return hn::Div(hn::Set(d, 1), hn::Sqrt(x));
+#endif
+}
+
 template <FloatFunction kF>
 HWY_INLINE V Apply(D d, V x) {
   const V zero = hn::Zero(d);
@@ -34,7 +59,7 @@ HWY_INLINE V Apply(D d, V x) {
   }
   if constexpr (kF == kSquare) return hn::Mul(x, x);
   if constexpr (kF == kSqrt) return hn::Sqrt(x);
-  if constexpr (kF == kRsqrt) return hn::Div(one, hn::Sqrt(x));
+  if constexpr (kF == kRsqrt) return Rsqrt(d, x);
   if constexpr (kF == kReciprocal) return hn::Div(one, x);
   if constexpr (kF == kFloor) return hn::Floor(x);
   if constexpr (kF == kCeil) return hn::Ceil(x);
@@ -62,6 +87,7 @@ HWY_INLINE V Apply(D d, V x) {
   }
   if constexpr (kF == kSoftplus)
     return hn::Add(Relu(d, x), HWY_NAMESPACE::Log1p(d, HWY_NAMESPACE::Exp(d, hn::Neg(hn::Abs(x)))));
+  if constexpr (kF == kErfinv) return Erfinv(d, x);
   if constexpr (kF == kSoftsign) return hn::Div(x, hn::Add(one, hn::Abs(x)));
   if constexpr (kF >= kSin && kF <= kExpm1) return Trigonometric<kF>(d, x);
 }
@@ -70,6 +96,10 @@ template <FloatFunction kF>
 HWY_INLINE V Apply(D d, V a, V b) {
   const V zero = hn::Zero(d);
   if constexpr (kF == kAtan2) return Atan2(d, a, b);
+  if constexpr (kF == kXlogy || kF == kXlog1py) {
+    return hn::IfThenElse(hn::Eq(a, zero), a,
+                          hn::Mul(a, Apply<kF == kXlogy ? kLog : kLog1p>(d, b)));
+  }
   if constexpr (kF == kAdd) return hn::Add(a, b);
   if constexpr (kF == kSub) return hn::Sub(a, b);
   if constexpr (kF == kMul) return hn::Mul(a, b);

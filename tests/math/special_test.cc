@@ -1,0 +1,83 @@
+// Bits, complex numbers, special functions and the edges of floats.
+#include <cmath>
+#include <complex>
+#include <numbers>
+
+#include "tests/math/helpers.h"
+
+namespace tenon {
+namespace {
+
+TEST(BitwiseTest, ShiftsAreClampedToTheWidth) {
+  const Tensor shifts = Vector<int8_t>({-1, 1, 100});
+  EXPECT_TRUE(
+      Same(Apply("LeftShift", {Tensor::Scalar<int8_t>(3), shifts}), Vector<int8_t>({3, 6, -128})));
+  EXPECT_TRUE(Same(Apply("RightShift", {Tensor::Scalar<int8_t>(-8), shifts}),
+                   Vector<int8_t>({-8, -4, -1})));
+  EXPECT_TRUE(Same(Apply("PopulationCount", {shifts}, {.output_types = {DType::kUint8}}),
+                   Vector<uint8_t>({8, 1, 3})));
+}
+
+TEST(ComplexTest, MagnitudesDoNotOverflow) {
+  const Tensor z = Apply("Complex", {Vector<float>({3e30f, kInf}), Vector<float>({4e30f, kNan})},
+                         {.output_types = {DType::kComplex64}});
+  EXPECT_TRUE(Near(Apply("ComplexAbs", {z}, {.output_types = {DType::kFloat32}}),
+                   Vector<float>({5e30f, kInf}), 1e-6));
+  EXPECT_TRUE(Refuses("Real", {z}, "parts of complex64", {.output_types = {DType::kFloat64}}));
+}
+
+TEST(SpecialFunctionTest, MatchesKnownValues) {
+  constexpr double kPi = std::numbers::pi;
+  const auto at = [](double x) { return Tensor::Scalar(x); };
+  EXPECT_TRUE(Near(Apply("Lgamma", {at(5)}), at(std::log(24.0)), 1e-12));
+  EXPECT_TRUE(Near(Apply("Digamma", {at(1)}), at(-std::numbers::egamma), 1e-12));
+  EXPECT_TRUE(Near(Apply("Zeta", {at(2), at(1)}), at(kPi * kPi / 6), 1e-12));
+  EXPECT_TRUE(Near(Apply("Igamma", {at(1), at(2)}), at(1 - std::exp(-2.0)), 1e-12));
+  EXPECT_TRUE(Near(Apply("Betainc", {at(2), at(1), at(0.5)}), at(0.25), 1e-12));
+  for (const double x : {-2.0, -1e-30, 1e-6, 0.3}) {
+    EXPECT_NEAR(*Apply("Erfinv", {at(std::erf(x))}).data<double>() / x, 1, 1e-10);
+  }
+}
+
+TEST(FloatsTest, ZeroWinsOverNan) {
+  const Tensor zero = Tensor::Scalar(0.0f);
+  const Tensor nan = Tensor::Scalar(kNan);
+  for (const char* op : {"Xdivy", "Xlogy", "Xlog1py"})
+    EXPECT_TRUE(Same(Apply(op, {zero, nan}), zero));
+  EXPECT_TRUE(Same(Apply("MulNoNan", {nan, zero}), zero));
+}
+
+TEST(FloatsTest, CheckNumericsNamesTheElement) {
+  const OpTestOptions options = {{{"message", std::string("logits")}}};
+  const Tensor finite = Vector<float>({1, 2});
+  EXPECT_TRUE(Same(Apply("CheckNumerics", {finite}, options), finite));
+  EXPECT_TRUE(
+      Refuses("CheckNumerics", {Vector<float>({1, kInf})}, "logits: element 1 is inf", options));
+}
+
+using VectorFunctionTest = OnEveryTarget;
+
+TEST_P(VectorFunctionTest, ErfinvAgreesWithFloat64) {
+  std::vector<float> samples = {0, 1, -1, 2, kNan, 1e-20f, 0.9999999f};
+  while (samples.size() < 2000)
+    samples.push_back(std::tanh(std::normal_distribution(0.f, 3.f)(random_)));
+  const Tensor wide = Apply("Cast", {Floats(samples)}, {.output_types = {DType::kFloat64}});
+  EXPECT_TRUE(Near(Apply("Erfinv", {Floats(samples)}),
+                   Apply("Cast", {Apply("Erfinv", {wide})}, {.output_types = {DType::kFloat32}}),
+                   1e-6));
+}
+
+TEST_P(VectorFunctionTest, Atan2AgreesWithTheCLibraryInEveryQuadrant) {
+  const std::vector<float> edges = {0.0f,  -0.0f,   1,    -1,    0.3f, -7,
+                                    1e30f, -1e-30f, kInf, -kInf, kNan};
+  for (const float x : edges) {
+    std::vector<float> want = edges;
+    for (float& y : want) y = std::atan2(y, x);
+    EXPECT_TRUE(Near(Apply("Atan2", {Floats(edges), Tensor::Scalar(x)}), Floats(want), 3e-7)) << x;
+  }
+}
+
+TENON_TEST_ON_EVERY_TARGET(VectorFunctionTest);
+
+}  // namespace
+}  // namespace tenon
