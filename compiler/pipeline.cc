@@ -29,11 +29,11 @@ constexpr Pass kTfPasses[] = {
     {"tenon-infer-shapes", kNever, InferShapesOnce, "Infer shapes, and name unknown sizes"},
     kSimplify,
     {"tenon-freeze-variables", kOptimizing, FreezeVariables, "Make unwritten variables constants"},
+    {"tenon-lower-einsums", kFusing, LowerEinsums, "Make plain products of Einsums with weights"},
 
     // Features. Sparse tensors hide that examples are independent, so they go before that proof.
     {"tenon-split-parsing", kFusing, SplitParsing, "Parse tf.Examples in steps that can be planned"},
     {"tenon-fuse-bags", kFusing, FuseBags, "Turn each embedding bag into one op"},
-    {"tenon-lower-einsums", kFusing, LowerEinsums, "Make plain products of Einsums with weights"},
     {"tenon-find-independent-rows", kOptimizing, FindIndependentRows, "Mark what is safe to batch"},
 
     // Loops, and doing less work.

@@ -33,7 +33,7 @@ class ElementMap {
 
   static const char* Loop(const Block& block) {
     // A second copy repays its code only for the common types.
-    if constexpr (!kCanFail && ((std::is_arithmetic_v<In> && sizeof(In) >= 4) && ...)) {
+    if constexpr (!kCanFail && (std::is_arithmetic_v<In> && ...) && sizeof(Last) >= 4) {
       return simd::WithWideVectors([&] { return AnyLoop(block); });
     } else {
       return AnyLoop(block);
@@ -63,7 +63,7 @@ class ElementMap {
     constexpr auto kOperands = std::index_sequence_for<In...>();
     // The compiler vectorizes a loop whose steps are all 1 by itself. Comparing with a scalar, or
     // masking with one, is as common, and needs a copy of the loop.
-    if constexpr (sizeof...(In) > 1 && std::is_arithmetic_v<Last> && sizeof(Last) == 4 &&
+    if constexpr (sizeof...(In) > 1 && std::is_arithmetic_v<Last> && sizeof(Last) >= 4 &&
                   !kCanFail) {
       if (block.in[sizeof...(In) - 1].step == 0) return Loop<true>(block, kOperands);
     }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "ops/nn/centred_windows.h"
 #include "ops/nn/image_staging.h"
 #include "ops/nn/nn_ops.h"
 
@@ -51,12 +52,13 @@ void ConvolveRow(const ConvSpec& spec, const T* input, const T* filter, int64_t 
 
 struct Conv : WindowAttributes {
   absl::Status Prepare(PrepareContext& c) const {
-    TENON_ASSIGN_OR_RETURN(const ConvSpec spec,
+    TENON_ASSIGN_OR_RETURN(ConvSpec spec,
                            DescribeConvolution(*this, c.shape(0), c.shape(1), depthwise));
     c.SetOutput(0, OutputShape(spec.window, spec.filters));
     c.SetFlops(CountFlops(spec));
     if (!c.NeedsKernel()) return absl::OkStatus();
 
+    CentreWindows(*this, spec.window);
     return VisitType<kConvolutionTypes>(c.input_type(0), [&]<typename T>() {
       const StagedImages<T> input(c.shape(0), layout, 0);
       const StagedImages<T> filter(c.shape(1), ImageLayout::kChannelsLast, input.end());

@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include "ops/nn/centred_windows.h"
 #include "ops/nn/image_staging.h"
 #include "ops/nn/nn_ops.h"
 #include "ops/nn/window_op.h"
@@ -28,12 +29,7 @@ struct Pooling : WindowAttributes {
     }
     c.SetOutput(0, OutputShape(window, window.channels));
     if (!c.NeedsKernel()) return absl::OkStatus();
-    if (spatial_rank == 3 && kind == PoolKind::kMax && padding == Padding::kSame) {
-      // Where the windows cover less than the input, TensorFlow centres them in this op alone.
-      for (WindowAxis* axis : {&window.depth, &window.height, &window.width}) {
-        axis->pad_before = ((axis->output - 1) * axis->stride + axis->taps - axis->input) / 2;
-      }
-    }
+    CentreWindows(*this, window);
     return Run(c, window);
   }
 

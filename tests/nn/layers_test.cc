@@ -85,6 +85,16 @@ TEST_P(LayerTest, GreedyDecoderMergesRepeatsButNotAcrossBlanks) {
   EXPECT_THAT(ValuesOf<float>(got->at(3)), ElementsAre(-10));
 }
 
+TEST_P(LayerTest, SparseWindowsLieInTheMiddleOfAVolume) {
+  const Tensor x = MakeTensor<float>({1, 1, 1, 3, 1}, {1, 2, 3});
+  const Tensor middle = MakeTensor<float>({1, 1, 1, 1, 1}, {2});
+  const OpTestOptions options = {
+      {{"strides", List{1, 1, 1, 3, 1}}, {"ksize", List(5, 1)}, {"padding", std::string("SAME")}}};
+  EXPECT_TRUE(Same(Apply("MaxPool3D", {x}, options), middle));
+  EXPECT_TRUE(Same(Apply("AvgPool3D", {x}, options), middle));
+  EXPECT_TRUE(Same(Apply("Conv3D", {x, x.View(middle.shape())}, options), middle));
+}
+
 // For any x and y, conv(x) . y equals x . transposed(y).
 TEST_P(LayerTest, TransposedConvolutionIsTheAdjoint) {
   for (int trial = 0; trial < 100; ++trial) {
