@@ -26,7 +26,7 @@ TEST_P(LayerTest, TopKIsTheStartOfAStableSort) {
     const auto k = static_cast<int32_t>(Between(1, std::min<int64_t>(row.size(), 1 + 3 * trial)));
     std::vector<int32_t> want(row.size());
     std::iota(want.begin(), want.end(), 0);
-    std::ranges::stable_sort(want, std::greater(), [&](int32_t i) { return row[i]; });
+    std::ranges::sort(want, {}, [&](int32_t i) { return std::pair(-row[i], i); });
     want.resize(k);
     for (const DType dtype : {DType::kFloat32, DType::kInt64}) {
       const Tensor x = Apply("Cast", {Floats(row)}, {.output_types = {dtype}});
