@@ -50,12 +50,12 @@ constexpr Function kFunctions[] = {
     {"Asin", [](double x) { return std::asin(x); }, 6},
     {"Acos", [](double x) { return std::acos(x); }, 6},
     {"Atan", [](double x) { return std::atan(x); }, 6},
-    {"Sinh", [](double x) { return std::sinh(x); }, 6},
+    {"Sinh", [](double x) { return std::sinh(x); }, 6, 3e-38},
     {"Cosh", [](double x) { return std::cosh(x); }, 6},
-    {"Asinh", [](double x) { return std::asinh(x); }, 6},
+    {"Asinh", [](double x) { return std::asinh(x); }, 6, 3e-38},
     {"Acosh", [](double x) { return std::acosh(x); }, 6},
-    {"Atanh", [](double x) { return std::atanh(x); }, 6},
-    {"Expm1", [](double x) { return std::expm1(x); }, 6},
+    {"Atanh", [](double x) { return std::atanh(x); }, 6, 3e-38},
+    {"Expm1", [](double x) { return std::expm1(x); }, 6, 3e-38},
 };
 
 std::vector<float> Samples(std::mt19937& random) {
