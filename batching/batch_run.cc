@@ -6,6 +6,7 @@
 #include "batching/batch_request.h"
 #include "batching/rows.h"
 #include "runtime/catch_exceptions.h"
+#include "runtime/doorbell.h"
 #include "runtime/run_limits.h"
 
 namespace tenon::batching {
@@ -133,6 +134,7 @@ void OnResults(Ref<Flight> flight, const Batch& batch, Answer results) {
   const bool is_whole = batch.pieces.size() == 1 && batch.rows == PaddedRows(batch);
   flight = {};  // The next batch need not wait while callers are woken.
   if (is_whole) return Deliver(batch.pieces[0], std::move(results));
+  const RingTogether ring_together;
   int64_t first_row = 0;
   for (const Piece& piece : batch.pieces) {
     Deliver(piece, CatchExceptions([&] { return CutResults(*results, first_row, piece); }));

@@ -207,6 +207,7 @@ void Request::OnOpFinished(const void* op, const absl::Status& status) {
   if (caller_ != Caller::kNone) {
     AlertCaller(lock);
   } else if (drivers_ == 0) {
+    RingTogether::End();
     ++drivers_;
     Drive(lock, 0);
   }
@@ -277,8 +278,9 @@ void Request::Call(FunctionId function, std::vector<Tensor> arguments, const Run
 void Request::AlertCaller(Lock& lock) {
   needs_caller_.store(true, std::memory_order_relaxed);
   const bool is_asleep = caller_ == Caller::kAsleep;
+  const Doorbell doorbell = doorbell_;
   lock.unlock();
-  if (is_asleep) caller_alerted_.notify_one();
+  if (is_asleep) doorbell.Ring();
 }
 
 void Request::Sleep(Lock& lock) {
@@ -286,15 +288,16 @@ void Request::Sleep(Lock& lock) {
   constexpr auto kTimerSlack = std::chrono::microseconds(50);
   const Instant alarm = NextAlarm();
   caller_ = Caller::kAsleep;
+  const Doorbell doorbell = doorbell_ = Doorbell::Take();
+  lock.unlock();
   if (alarm == kNever) {
-    caller_alerted_.wait(lock);
-  } else if (SteadyClock::now() < alarm - kTimerSlack) {
-    caller_alerted_.wait_until(lock, alarm - kTimerSlack);
+    doorbell.Wait(kNever);
+  } else if (SteadyClock::now() + kTimerSlack < alarm) {
+    doorbell.Wait(alarm - kTimerSlack);
   } else {
-    lock.unlock();
     std::this_thread::yield();
-    lock.lock();
   }
+  lock.lock();
 }
 
 // For a request with a callback that nobody drives now.

@@ -3,7 +3,6 @@
 #define TENON_RUNTIME_REQUEST_H_
 
 #include <atomic>
-#include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -11,6 +10,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/any_invocable.h"
+#include "runtime/doorbell.h"
 #include "runtime/engine.h"
 #include "runtime/future.h"
 #include "runtime/run_limits.h"
@@ -118,7 +118,7 @@ class Request final : public Object {
   Ref<Request> home_;  // A request whose blocked caller keeps time for this one.
 
   std::mutex mutex_;
-  std::condition_variable caller_alerted_;
+  Doorbell doorbell_;  // The caller's, while it is asleep.
   Caller caller_ = Caller::kNone;
   absl::Status status_;
   bool concluded_ = false;
