@@ -8,13 +8,11 @@ namespace tenon {
 const OpRegistry& BuiltinOps() {
   static const OpRegistry* const registry = [] {
     auto* ops = new OpRegistry;
-    RegisterArrayOps(*ops);
-    RegisterBatchingOps(*ops);
-    RegisterFeatureOps(*ops);
-    RegisterMathOps(*ops);
-    RegisterMediaOps(*ops);
-    RegisterNnOps(*ops);
-    RegisterStateOps(*ops);
+    // Those that most models use come first.
+    for (auto* family : {RegisterNnOps, RegisterMathOps, RegisterArrayOps, RegisterBatchingOps,
+                         RegisterStateOps, RegisterFeatureOps, RegisterMediaOps}) {
+      ops->AddOnDemand(family);
+    }
     return ops;
   }();
   return *registry;

@@ -41,14 +41,21 @@ class Patience {
     constexpr int kPollsPerLook = 256;  // A few microseconds.
     Pause();
     if (++polls_ % kPollsPerLook != 0) return true;
-    if (polls_ == kPollsPerLook) idle_since_ = NowNanos();
+    const int64_t before = NowNanos();
+    if (polls_ == kPollsPerLook) idle_since_ = before;
     std::this_thread::yield();  // Whoever we wait for may be waiting for this core.
-    return NowNanos() - idle_since_ < kLingerNanos;
+    const int64_t after = NowNanos();
+    lost_core_ = after - before > kLingerNanos;
+    return after - idle_since_ < kLingerNanos;
   }
+
+  // Whether another thread had work for this core when it was last offered.
+  bool lost_core() const { return lost_core_; }
 
  private:
   uint64_t polls_ = 0;
   int64_t idle_since_ = 0;
+  bool lost_core_ = false;
 };
 
 constexpr uint64_t Bit(int seat) { return uint64_t{1} << seat; }
@@ -101,6 +108,7 @@ void Crew::ParallelFor(Member owner, int64_t count, double nanos_each, Paralleli
 bool Crew::IsWorthHelp(double nanos) {
   if (seated_.load(std::memory_order_relaxed) != 0) return true;
   const int64_t now = NowNanos();
+  if (now < crowded_until_.load(std::memory_order_relaxed)) return false;
   const int64_t work = static_cast<int64_t>(nanos);
   const bool follows_closely =
       now - unhelped_until_.exchange(now + work, std::memory_order_relaxed) < kLingerNanos;
@@ -149,14 +157,35 @@ bool Crew::TakeSeat(int seat) {
 void Crew::Help(int seat) {
   do {
     Patience patience;
+    bool is_patient = true;
     do {
       for (Loop& loop : loops_) {
         if (Join(loop, seat)) patience.Renew();
       }
       if (RunErrand(seat)) patience.Renew();
-    } while (patience.Wait());
+      is_patient = patience.Wait();
+    } while (!MakesWay(patience.lost_core()) && is_patient);
     seated_.fetch_and(~Bit(seat));
   } while (num_errands_.load() > 0 && TakeSeat(seat));  // One came while the seat looked taken.
+}
+
+// Under load, a core does more for requests of its own than as a helper.
+bool Crew::MakesWay(bool lost_core) {
+  constexpr int64_t kCrowdedNanos = 4'000'000;
+  if (!lost_core && queued_requests_.load(std::memory_order_relaxed) == 0) return false;
+  const int64_t now = NowNanos();
+  // An idle thread of the executor would have woken by then.
+  if (!lost_core && now - queued_since_.load(std::memory_order_relaxed) < kLingerNanos / 2) {
+    return false;
+  }
+  crowded_until_.store(now + kCrowdedNanos, std::memory_order_relaxed);
+  return true;
+}
+
+void Crew::CountQueuedRequests(int change) {
+  if (queued_requests_.fetch_add(change, std::memory_order_relaxed) == 0) {
+    queued_since_.store(NowNanos(), std::memory_order_relaxed);
+  }
 }
 
 void Crew::Assist(const void* request, absl::FunctionRef<bool()> stop) {

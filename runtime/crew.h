@@ -51,6 +51,9 @@ class Crew : public std::enable_shared_from_this<Crew> {
   // idle for a while.
   void Assist(const void* request, absl::FunctionRef<bool()> stop);
 
+  // Counts the model's requests in the executor's queue, which helpers must not keep waiting.
+  void CountQueuedRequests(int change);
+
  private:
   // One seat's share of a loop. It works there first, then on the others' shares.
   struct alignas(64) Share {
@@ -77,6 +80,7 @@ class Crew : public std::enable_shared_from_this<Crew> {
   void Recruit(int helpers);
   bool TakeSeat(int seat);
   void Help(int seat);
+  bool MakesWay(bool lost_core);
   bool RunErrand(int seat);
   static bool Join(Loop& loop, int seat);
   static bool Work(Loop& loop, int seat);
@@ -87,6 +91,9 @@ class Crew : public std::enable_shared_from_this<Crew> {
 
   alignas(64) std::atomic<uint64_t> seated_ = 0;
   std::atomic<int> num_errands_ = 0;
+  std::atomic<int> queued_requests_ = 0;
+  std::atomic<int64_t> queued_since_ = 0;
+  std::atomic<int64_t> crowded_until_ = 0;
 
   alignas(64) std::atomic<int> owners_ = 0;  // Threads inside ParallelFor.
   HandoffCost handoff_cost_;

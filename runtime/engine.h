@@ -16,6 +16,17 @@ namespace tenon {
 // Immutable after loading, but for the resources, plan caches and workspaces, which are
 // thread-safe.
 struct Engine : std::enable_shared_from_this<Engine> {
+  // Has the executor go on with a request. `task` keeps the engine alive.
+  template <typename Task>
+  void PostRequest(Task task) const {
+    if (crew == nullptr) return executor->Post(std::move(task));
+    crew->CountQueuedRequests(1);
+    executor->Post([this, task = std::move(task)]() mutable {
+      crew->CountQueuedRequests(-1);
+      task();
+    });
+  }
+
   Allocator::Owner allocator;
   Executor* executor = nullptr;
   std::shared_ptr<Crew> crew;  // Null for one thread.

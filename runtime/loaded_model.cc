@@ -205,22 +205,27 @@ void LoadedModel::RunAsync(const Signature& signature, std::vector<Tensor> input
   // A callback that starts the next request would otherwise recurse without end.
   constexpr int kMaxNesting = 8;
   static constinit thread_local int nesting = 0;
-  if (const auto function = Admit(signature, inputs); !function.ok()) {
-    return done(Annotate(function.status(), signature.name));
-  }
-  if (options.start_on_executor || nesting >= kMaxNesting) {
-    return executor->Post([this, owner = shared_from_this(), &signature, inputs = std::move(inputs),
-                           done = std::move(done), options]() mutable {
-      StartHere(signature, std::move(inputs), std::move(done), options);
+  const bool is_queued = options.start_on_executor || nesting >= kMaxNesting;
+  absl::Status refusal = Admit(signature, inputs).status();
+  if (!refusal.ok()) refusal = Annotate(refusal, signature.name);
+  auto start = [this, &signature, refusal = std::move(refusal), inputs = std::move(inputs),
+                done = std::move(done), is_queued](const RunOptions& kept_options) mutable {
+    if (!refusal.ok()) return done(std::move(refusal));
+    StartHere(signature, std::move(inputs), std::move(done), kept_options, is_queued);
+  };
+  if (is_queued) {
+    return PostRequest([owner = shared_from_this(), start = std::move(start), options]() mutable {
+      start(options);
     });
   }
   ++nesting;
-  StartHere(signature, std::move(inputs), std::move(done), options);
+  start(options);
   --nesting;
 }
 
 void LoadedModel::StartHere(const Signature& signature, std::vector<Tensor> inputs,
-                            Model::Callback done, const RunOptions& options) const {
+                            Model::Callback done, const RunOptions& options,
+                            bool was_queued) const {
   const LinkedFunction& function = *entry_functions_[&signature - signatures_.data()];
   if (!function.may_suspend) {
     std::vector<Tensor> outputs;
@@ -230,12 +235,14 @@ void LoadedModel::StartHere(const Signature& signature, std::vector<Tensor> inpu
   }
   const auto request = MakeRef<Request>(*this, options);
   std::ranges::move(inputs, request->root_stack().Push(function));
-  request->Start([&signature,
-                  done = std::move(done)](absl::StatusOr<std::vector<Tensor>> outputs) mutable {
-    const absl::Status status = outputs.ok() ? CheckOutputs(signature, *outputs) : outputs.status();
-    if (!status.ok()) outputs = Annotate(status, signature.name);
-    done(std::move(outputs));
-  });
+  request->Start(
+      [&signature, done = std::move(done)](absl::StatusOr<std::vector<Tensor>> outputs) mutable {
+        const absl::Status status =
+            outputs.ok() ? CheckOutputs(signature, *outputs) : outputs.status();
+        if (!status.ok()) outputs = Annotate(status, signature.name);
+        done(std::move(outputs));
+      },
+      was_queued);
 }
 
 }  // namespace tenon

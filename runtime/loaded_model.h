@@ -40,7 +40,7 @@ class LoadedModel : public Engine {
                          std::span<const Tensor> inputs, std::vector<Tensor>& outputs,
                          const RunOptions& options) const;
   void StartHere(const Signature& signature, std::vector<Tensor> inputs, Model::Callback done,
-                 const RunOptions& options) const;
+                 const RunOptions& options, bool was_queued) const;
 
   mutable std::atomic<int> requests_ = 0;  // Counted only up to the second.
   std::vector<Signature> signatures_;

@@ -1,5 +1,8 @@
 #include "tenon/op_registry.h"
 
+#include <algorithm>
+#include <mutex>
+
 #include "runtime/op_signature.h"
 #include "runtime/resource_table.h"
 
@@ -84,15 +87,43 @@ OpBuilder<internal::ComputeFunction> OpRegistry::Add(
   return Add(name, signature, internal::ComputeFunction{compute, infer_shapes});
 }
 
+class OpRegistry::Family {
+ public:
+  explicit Family(void (*add)(OpRegistry&)) : add_(add) {}
+
+  const OpRegistry& ops() {
+    std::call_once(added_, add_, ops_);
+    return ops_;
+  }
+
+ private:
+  void (*add_)(OpRegistry&);
+  std::once_flag added_;
+  OpRegistry ops_;
+};
+
+void OpRegistry::AddOnDemand(void (*add_family)(OpRegistry&)) {
+  families_.push_back(std::make_shared<Family>(add_family));
+}
+
 std::shared_ptr<const OpDef> OpRegistry::Find(std::string_view name) const {
-  const auto found = defs_.find(name);
-  return found == defs_.end() ? nullptr : found->second;
+  if (const auto found = defs_.find(name); found != defs_.end()) return found->second;
+  for (const std::shared_ptr<Family>& family : families_) {
+    if (std::shared_ptr<const OpDef> def = family->ops().Find(name)) return def;
+  }
+  return nullptr;
 }
 
 std::vector<const OpDef*> OpRegistry::All() const {
   std::vector<const OpDef*> all;
   all.reserve(defs_.size());
   for (const auto& [name, def] : defs_) all.push_back(def.get());
+  for (const std::shared_ptr<Family>& family : families_) {
+    for (const OpDef* def : family->ops().All()) {
+      if (Find(def->name()).get() == def) all.push_back(def);
+    }
+  }
+  std::ranges::sort(all, {}, &OpDef::name);
   return all;
 }
 

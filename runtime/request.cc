@@ -44,14 +44,15 @@ absl::Status Request::Run(std::vector<Tensor>& results) {
   return TakeAnswer(results);
 }
 
-void Request::Start(Model::Callback done) {
+void Request::Start(Model::Callback done, bool was_queued) {
   done_ = std::move(done);
   engine_owner_ = engine_.shared_from_this();
   Lock lock(mutex_);
   ready_.push_back(&root_);
   ++drivers_;
-  // Inside a callback others may be waiting for their answers, and an alarm can be a whole batch.
-  Drive(lock, 0, /*runs_alarms=*/callbacks_on_this_thread == 0);
+  // An alarm can be a whole batch. It is posted if others may be waiting for this thread: for their
+  // answers, inside a callback, or to join that batch, behind a request that was queued.
+  Drive(lock, 0, /*runs_alarms=*/callbacks_on_this_thread == 0 && !was_queued);
 }
 
 // The caller has counted itself among the drivers. The lock may be released on return.
@@ -322,7 +323,7 @@ void Request::ArrangeToBeDriven(Lock& lock) {
 void Request::PostDrive(Lock& lock) {
   ++drivers_;
   lock.unlock();
-  engine_.executor->Post([self = Ref<Request>::Share(this)] {
+  engine_.PostRequest([self = Ref<Request>::Share(this)] {
     Lock worker_lock(self->mutex_);
     self->Drive(worker_lock, 0);
   });

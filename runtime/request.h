@@ -46,7 +46,7 @@ class Request final : public Object {
   // Blocks until the answer.
   absl::Status Run(std::vector<Tensor>& results);
   // Drives as far as it can, and keeps the engine alive until `done` has been called.
-  void Start(Model::Callback done);
+  void Start(Model::Callback done, bool was_queued = false);
 
   const Engine& engine() const { return engine_; }
   const RunOptions& options() const { return options_; }

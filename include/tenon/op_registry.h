@@ -294,6 +294,10 @@ class OpRegistry {
                                            absl::Status (*compute)(ComputeContext&),
                                            absl::Status (*infer_shapes)(PrepareContext&) = nullptr);
 
+  // Has `add_family` called only when an op is looked for that earlier ones lack, so that loading
+  // a small model does not pay for hundreds of ops. Ops from Add take precedence.
+  void AddOnDemand(void (*add_family)(OpRegistry&));
+
   // Null if there is no such op.
   std::shared_ptr<const OpDef> Find(std::string_view name) const;
 
@@ -301,10 +305,13 @@ class OpRegistry {
   std::vector<const OpDef*> All() const;
 
  private:
+  class Family;
+
   OpDef& Define(std::string_view name, std::string_view signature, OpKind kind,
                 std::unique_ptr<BoundOp> prototype);
 
   std::map<std::string, std::shared_ptr<OpDef>, std::less<>> defs_;
+  std::vector<std::shared_ptr<Family>> families_;
 };
 
 }  // namespace tenon

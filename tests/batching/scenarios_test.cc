@@ -280,6 +280,19 @@ TEST_F(Scenario, 20_TheEagerPolicyWaitsOnlyForACore) {
   EXPECT_THAT(seen_, ElementsAre(Seen{0, {0}}, Seen{0, {1}}, Seen{0, {2, 3, 4}}));
 }
 
+TEST_F(Scenario, 20_EagerBatchesTakeInWhatWaitsForTheExecutor) {
+  Load({Eager()});
+  int answered = 0;
+  for (int row : {1, 2, 3}) {
+    model_->RunAsync(model_->signatures()[0], {Vector({row})},
+                     [&](const Answer& answer) { answered += answer.ok(); },
+                     {.start_on_executor = true});
+  }
+  Settle();
+  EXPECT_THAT(seen_, ElementsAre(Seen{0, {1, 2, 3}}));
+  EXPECT_EQ(answered, 3);
+}
+
 TEST_F(Scenario, 21_TheEagerPolicyAlwaysSplits) {
   Load({Eager(), Splitting(false)});
   slow_ = true;

@@ -122,13 +122,14 @@ TEST(Model, RunAsyncStartsWhereItIsTold) {
   }
 }
 
+// The later requests are refused.
 TEST(Model, ACallbackCanStartTheNextRequestWithoutEnd) {
   ThreadPool pool(1);
   const Model model = LoadProgram(Difference(), {.executor = &pool}).value();
   std::promise<void> finished;
   std::function<void(int)> send = [&](int left) {
     if (left == 0) return finished.set_value();
-    model.RunAsync(model.signatures()[0], {Vector({3.f}), Vector({1.f})},
+    model.RunAsync(model.signatures()[0], {Vector({3.f}), left > 50'000 ? Vector({1.f}) : Tensor()},
                    [&, left](const absl::StatusOr<std::vector<Tensor>>&) { send(left - 1); });
   };
   send(100'000);
