@@ -1,5 +1,7 @@
 #include "runtime/crew.h"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <bit>
 #include <thread>
@@ -7,6 +9,7 @@
 #include "runtime/catch_exceptions.h"
 #include "runtime/clock.h"
 #include "runtime/flush_denormals.h"
+#include "runtime/machine.h"
 #include "runtime/op_environment.h"
 #include "runtime/prefetch.h"
 
@@ -143,7 +146,11 @@ void Crew::Recruit(int helpers) {
   for (int seat = 1; seat <= std::min(helpers, threads_ - 1); ++seat) {
     if (!TakeSeat(seat)) continue;
     const absl::Status posted = CatchExceptions([&] {
-      executor_.Post([crew = shared_from_this(), seat] { crew->Help(seat); });
+      executor_.Post([crew = shared_from_this(), seat, owners_core = sched_getcpu()] {
+        // In a virtual machine, Linux may wake a thread on the waker's core while another idles.
+        StepOffCore(owners_core);
+        crew->Help(seat);
+      });
       return absl::OkStatus();
     });
     if (!posted.ok()) seated_.fetch_and(~Bit(seat));

@@ -79,6 +79,14 @@ int AvailableCores() {
   return std::max(1, static_cast<int>(std::min(allowed, quota)));
 }
 
+void StepOffCore(int core) {
+  cpu_set_t own;
+  if (core < 0 || sched_getcpu() != core || sched_getaffinity(0, sizeof own, &own) != 0) return;
+  cpu_set_t others = own;
+  CPU_CLR(core, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0) sched_setaffinity(0, sizeof own, &own);
+}
+
 size_t AvailableMemory() {
   const double physical = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
   return static_cast<size_t>(std::min(physical, ProcessLimits().bytes.value_or(physical)));

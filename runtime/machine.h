@@ -20,6 +20,9 @@ CgroupLimits ReadCgroupLimits(const std::filesystem::path& root = "/");
 // The cores in the affinity mask, within the cgroup's quota.
 int AvailableCores();
 
+// Moves this thread to another of its cores, if it is on `core` and has another.
+void StepOffCore(int core);
+
 // The physical memory, within the cgroup's limit.
 size_t AvailableMemory();
 

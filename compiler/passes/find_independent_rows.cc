@@ -26,38 +26,14 @@ using enum Dependence;
 
 // All operands line up with the result at their last axes.
 bool Broadcasts(mlir::Operation* op) {
-  return IsAnyOf(op, {"Abs",          "Add",
-                      "AddN",         "AddV2",
-                      "BiasAdd",      "Cast",
-                      "Ceil",         "ClipByValue",
-                      "Cos",          "Div",
-                      "DivNoNan",     "Elu",
-                      "Equal",        "Erf",
-                      "Erfc",         "Exp",
-                      "Floor",        "FloorDiv",
-                      "FloorMod",     "Greater",
-                      "GreaterEqual", "Identity",
-                      "IsNan",        "LeakyRelu",
-                      "Less",         "LessEqual",
-                      "Log",          "Log1p",
-                      "LogicalAnd",   "LogicalNot",
-                      "LogicalOr",    "Maximum",
-                      "Minimum",      "Mul",
-                      "Neg",          "NotEqual",
-                      "OnesLike",     "Pow",
-                      "RealDiv",      "Reciprocal",
-                      "Relu",         "Relu6",
-                      "Round",        "Rsqrt",
-                      "SelectV2",     "Selu",
-                      "Sigmoid",      "Sign",
-                      "Sin",          "Softplus",
-                      "Softsign",     "Sqrt",
-                      "Square",       "SquaredDifference",
-                      "StopGradient", "Sub",
-                      "Tanh",         "ZerosLike",
-                      "AsString",     "Bucketize",
-                      "StringJoin",   "StringLength",
-                      "StringLower",  "StringToHashBucketFast"});
+  return IsElementwise(op) ||
+         IsAnyOf(op, {"AddN",       "AsString",     "BiasAdd",     "Bucketize",
+                      "Ceil",       "ClipByValue",  "Cos",         "DivNoNan",
+                      "Equal",      "Floor",        "FloorDiv",    "FloorMod",
+                      "Identity",   "IsNan",        "NotEqual",    "OnesLike",
+                      "Round",      "Sign",         "Sin",         "StopGradient",
+                      "StringJoin", "StringLength", "StringLower", "StringToHashBucketFast",
+                      "ZerosLike"});
 }
 
 // These can keep a size's name only by leaving that axis of the first operand alone.
@@ -73,11 +49,13 @@ bool WorksWithinFirstOperand(mlir::Operation* op) {
                       "ResizeBilinear", "TopKV2", "_DenseFeatures", "_FindFeatures"});
 }
 
-// A loop counts as a check, since it may not end, but that ties no rows together.
+// Rows that run apart could see different values of a variable, or different random numbers. A
+// static table never changes, though. A loop counts as a check, but that ties no rows together.
 bool HasEffects(mlir::Operation& op) {
-  if (!Is(&op, "WhileRegion")) return EffectsOf(&op) >= Effects::kChecks;
+  if (IsAnyOf(&op, {"HashTableV2", "LookupTableFindV2", "_VocabularyFeatureBag"})) return false;
+  if (!Is(&op, "WhileRegion")) return EffectsOf(&op) != Effects::kNone;
   return llvm::any_of(op.getRegions(), [](mlir::Region& region) {
-    return llvm::any_of(llvm::drop_end(region.front()), HasEffects);
+    return llvm::any_of(OpsBeforeYield(region.front()), HasEffects);
   });
 }
 
@@ -93,7 +71,7 @@ class RowAnalysis {
   }
 
   bool RowsAreIndependent() {
-    if (llvm::any_of(llvm::drop_end(block_), HasEffects)) return false;
+    if (llvm::any_of(OpsBeforeYield(block_), HasEffects)) return false;
     Follow(block_, 0);
     return llvm::all_of(block_.back().getOperands(),
                         [&](mlir::Value v) { return Of(v) == kRows && RowAxis(v) == 0; });
@@ -114,7 +92,7 @@ class RowAnalysis {
   }
 
   void Follow(mlir::Block& block, int loop_depth) {
-    for (mlir::Operation& op : llvm::drop_end(block)) {
+    for (mlir::Operation& op : OpsBeforeYield(block)) {
       if (Is(&op, "WhileRegion") && loop_depth < kMaxLoopDepth) {
         FollowLoop(&op, loop_depth + 1);
         continue;
@@ -216,10 +194,9 @@ class RowAnalysis {
     if (IsAnyOf(op, {"BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"}) && depth > 2)
       return LinesUp(op, depth);
     if (Is(op, "Reshape") && Of(op->getOperand(1)) == kSize) return Of(first) == kRows && leads;
-    if (IsAnyOf(op, {"GatherV2", "ResourceGather"}) && Attr<int64_t>(op, "batch_dims") != 0)
-      return false;
-    if (IsAnyOf(op, {"Gather", "GatherV2", "LookupTableFindV2", "ResourceGather", "_DenseBag",
-                     "_HashedFeatureBag", "_VocabularyFeatureBag"}) &&
+    if (Is(op, "GatherV2") && Attr<int64_t>(op, "batch_dims") != 0) return false;
+    if (IsAnyOf(op, {"Gather", "GatherV2", "LookupTableFindV2", "_DenseBag", "_HashedFeatureBag",
+                     "_VocabularyFeatureBag"}) &&
         HasRowsOnlyIn(op, 1)) {
       return true;
     }

@@ -20,7 +20,7 @@ constexpr int kMaxDepth = 64;  // Bounds the recursion.
 
 using Values = llvm::SmallVector<mlir::Value>;
 
-bool IsElementwise(mlir::Operation* op) {
+bool ActsOnEachColumnAlone(mlir::Operation* op) {
   const simd::FloatFunction function = simd::FunctionNamed(OpName(op));
   if (function != simd::FloatFunction::kNone) {
     return simd::InfoOf(function).reach == simd::Reach::kElement &&
@@ -88,7 +88,7 @@ class Widener {
   }
 
   bool CanWiden(mlir::Operation* op) const {
-    if (op == nullptr || op->getBlock() != join_->getBlock() || !IsElementwise(op) ||
+    if (op == nullptr || op->getBlock() != join_->getBlock() || !ActsOnEachColumnAlone(op) ||
         !IsNarrow(op->getResult(0)))
       return false;
     const mlir::Value result = op->getResult(0);

@@ -80,3 +80,12 @@ func.func @bags_of_the_batch_itself(%x: tensor<?x2xf32>, %ids: tensor<?x3xi32>) 
   %y = "tf._DenseBag"(%x, %ids) : (tensor<?x2xf32>, tensor<?x3xi32>) -> tensor<?x2xf32>
   return %y : tensor<?x2xf32>
 }
+
+// CHECK-LABEL: func.func @one_random_draw_for_all_rows
+// CHECK-NOT: rows_independent
+func.func @one_random_draw_for_all_rows(%x: tensor<?x2xf32>) -> tensor<?x2xf32> {
+  %two = "tf.Const"() {value = dense<2> : tensor<1xi32>} : () -> tensor<1xi32>
+  %noise = "tf.RandomUniform"(%two) : (tensor<1xi32>) -> tensor<2xf32>
+  %y = "tf.AddV2"(%x, %noise) : (tensor<?x2xf32>, tensor<2xf32>) -> tensor<?x2xf32>
+  return %y : tensor<?x2xf32>
+}
