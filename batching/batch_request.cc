@@ -49,6 +49,7 @@ BatchRequest::BatchRequest(const Body& body, AsyncContext context)
   priority = context_.options().priority;
   needs_padding = !body.rows_independent;
   is_nested = context_.is_nested();
+  has_own_thread = context_.has_blocked_caller();
 }
 
 bool BatchRequest::CanJoin(const Task& other) const {

@@ -19,6 +19,14 @@ int64_t RemovePieces(Pieces& pieces, const Task& task) {
 
 }  // namespace
 
+Task& Group::BestSponsor() const {
+  if (batches_.empty()) return oldest();
+  const std::vector<Piece>& pieces = batches_.front().pieces;
+  const auto found =
+      std::ranges::find_if(pieces, [](const Piece& piece) { return piece.task->has_own_thread; });
+  return found == pieces.end() ? oldest() : *found->task;
+}
+
 bool Group::EndsNextBatch(const Task& task) const {
   return !batches_.empty() && batches_.front().pieces.back().task.get() == &task;
 }

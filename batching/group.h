@@ -23,6 +23,8 @@ class Group {
   Task& oldest() const {
     return *(batches_.empty() ? low_.front() : batches_.front().pieces.front()).task;
   }
+  // The same, but one with a thread of its own if there is any.
+  Task& BestSponsor() const;
   // Whether `task` is the last that joined the next batch.
   bool EndsNextBatch(const Task& task) const;
 

@@ -91,7 +91,7 @@ Queue::Candidate Queue::Next(Instant now, bool only_nested) {
   Candidate best;
   for (Group& group : groups_) {
     if (only_nested && !group.oldest().is_nested) continue;
-    const Instant ready_at = group.ReadyAt(normal_waits);
+    const Instant ready_at = group.ReadyAt(normal_waits && !group.oldest().is_nested);
     if (ready_at <= now) return {&group, ready_at};
     if (ready_at < best.ready_at) best = {&group, ready_at};
   }

@@ -26,16 +26,16 @@ int Scheduler::DeclareQueue(const BatchStats& names) {
 }
 
 absl::Status Scheduler::Enqueue(int queue, const Ref<Task>& task) {
-  const Instant now = clock_.Now();
   Lock lock(mutex_);
+  const Instant now = clock_.Now();
   TENON_RETURN_IF_ERROR(queues_[queue].Add(task, now));
   Arm(lock, now, task.get());
   return absl::OkStatus();
 }
 
 int64_t Scheduler::Withdraw(int queue, const Task& task) {
-  const Instant now = clock_.Now();
   Lock lock(mutex_);
+  const Instant now = clock_.Now();
   const int64_t rows = queues_[queue].Remove(task);
   if (sponsor_ == &task) alarm_time_ = kNever;
   Arm(lock, now);
@@ -43,16 +43,16 @@ int64_t Scheduler::Withdraw(int queue, const Task& task) {
 }
 
 void Scheduler::Release(int queue, int64_t reruns) {
-  const Instant now = clock_.Now();
   Lock lock(mutex_);
+  const Instant now = clock_.Now();
   --in_flight_;
   queues_[queue].stats().reruns += reruns;
   Arm(lock, now);
 }
 
 void Scheduler::Shutdown() {
-  const Instant now = clock_.Now();
   Lock lock(mutex_);
+  const Instant now = clock_.Now();
   shut_down_ = true;
   Arm(lock, now);
 }
@@ -81,10 +81,15 @@ Scheduler::Choice Scheduler::Choose(Instant now) {
 // Releases the lock.
 void Scheduler::Arm(Lock& lock, Instant now, Task* newcomer) {
   const Choice next = Choose(now);
-  if (next.ready_at >= alarm_time_) return lock.unlock();
-  // The sponsor runs the batch, so it should be in it. A newcomer's thread is awake already.
+  if (next.group == nullptr) return lock.unlock();
+  // The sponsor runs the batch, so it should be in it. A newcomer's thread is awake already, and a
+  // blocked caller can run it even if the executor's threads are all such callers.
   const bool newcomer_can = newcomer != nullptr && next.group->EndsNextBatch(*newcomer);
-  const auto sponsor = Ref<Task>::Share(newcomer_can ? newcomer : &next.group->oldest());
+  if (next.ready_at >= alarm_time_ &&
+      !(newcomer_can && newcomer->has_own_thread && !sponsor_->has_own_thread)) {
+    return lock.unlock();
+  }
+  const auto sponsor = Ref<Task>::Share(newcomer_can ? newcomer : &next.group->BestSponsor());
   sponsor_ = sponsor.get();
   alarm_time_ = next.ready_at;
   const uint64_t alarm = ++alarm_;
@@ -94,8 +99,8 @@ void Scheduler::Arm(Lock& lock, Instant now, Task* newcomer) {
 }
 
 void Scheduler::OnAlarm(uint64_t alarm) {
-  const Instant now = clock_.Now();
   Lock lock(mutex_);
+  const Instant now = clock_.Now();
   if (alarm != alarm_) return;
   alarm_time_ = kNever;
   const Choice next = Choose(now);

@@ -27,6 +27,7 @@ class Task : public Object {
   uint64_t kind = 0;  // A hash: tasks that can join have the same.
   Priority priority = Priority::kNormal;
   bool needs_padding = true;
+  bool has_own_thread = false;  // Its CallAt does not depend on a shared executor.
   // It comes from inside a running batch, which may hold the very place that it would wait for.
   bool is_nested = false;
 };

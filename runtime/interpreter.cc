@@ -92,7 +92,11 @@ absl::Status Interpreter::Run(CallStack& stack) {
 inline absl::Status Interpreter::Dispatch(CallStack& stack) {
   const bool is_watched = request_ != nullptr || limits_.any();
   while (true) {
-    if (is_watched && !MayGoOn()) return Stopped();
+    if (is_watched) {
+      if (!MayGoOn()) return Stopped();
+      if (request_ != nullptr) awaited_ = request_->PauseForMove();
+      if (awaited_ != nullptr) return absl::OkStatus();
+    }
     CallStack::Frame& top = stack.top();
     Tensor* frame = stack.SlotsOf(top);
     const LinkedInstruction& instruction = *top.next++;
@@ -274,7 +278,7 @@ void Interpreter::ParallelFor(int64_t count, double nanos_each, Parallelism::Bod
 }
 
 bool Interpreter::OnLongWork() {
-  if (request_ != nullptr) request_->ShareStreams();
+  if (request_ != nullptr) request_->OnLongWork();
   return MayGoOn();
 }
 

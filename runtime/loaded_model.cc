@@ -98,7 +98,10 @@ absl::StatusOr<std::shared_ptr<const LoadedModel>> LoadedModel::Create(const Pro
   model->executor = options.executor != nullptr ? options.executor : &DefaultExecutor();
   TENON_RETURN_IF_ERROR(Link(program, ops, model->program));
   const int cores = std::max(1, model->executor->Concurrency());
-  model->workspaces.emplace(model->program.num_segments, std::max(cores, AvailableCores()));
+  const auto reset_workspaces = [&] {
+    model->workspaces.emplace(model->program.num_segments, std::max(cores, AvailableCores()));
+  };
+  reset_workspaces();
   size_t weight_bytes = 0;
   for (const Tensor& constant : program.constants) weight_bytes += constant.num_bytes();
   for (const EntryPoint& entry : program.entry_points) {
@@ -115,7 +118,13 @@ absl::StatusOr<std::shared_ptr<const LoadedModel>> LoadedModel::Create(const Pro
         model->RunFunction(model->program.functions[initializer], {}, none, {});
     if (!status.ok()) return Annotate(status, "initializer ", program.functions[initializer].name);
   }
-  // Only now, so that loading starts no thread.
+  // Only now, so that loading starts no thread. The plans so far have scratch for only one.
+  reset_workspaces();
+  for (const LinkedFunction& function : model->program.functions) {
+    for (const LinkedInstruction& instruction : function.instructions) {
+      if (instruction.segment != nullptr) instruction.segment->plans.Clear();
+    }
+  }
   model->crew = Crew::Create(*model->executor, options.threads > 0 ? options.threads : cores);
   return model;
 }

@@ -61,6 +61,8 @@ const RunOptions& AsyncContext::options() const { return pending().request_->opt
 
 bool AsyncContext::is_nested() const { return pending().request_->nesting() > 0; }
 
+bool AsyncContext::has_blocked_caller() const { return pending().request_->has_blocked_caller(); }
+
 const Tensor& AsyncContext::resource(ResourceSlot slot) const {
   return pending().request_->engine().program.resources[slot];
 }

@@ -49,7 +49,9 @@ struct alignas(64) PlanCache::Set {
   std::atomic<Plan*> plans[kWays] = {};
 };
 
-PlanCache::~PlanCache() { delete[] sets_.load(); }
+PlanCache::~PlanCache() { Clear(); }
+
+void PlanCache::Clear() { delete[] sets_.exchange(nullptr); }
 
 void PlanCache::SizeFor(size_t num_ops) {
   constexpr size_t kMostSteps = 1 << 16;

@@ -32,6 +32,9 @@ class PlanCache {
 
   void Insert(uint64_t hash, const Ref<Plan>& plan);
 
+  // Only while nobody else uses the cache.
+  void Clear();
+
  private:
   struct Set;
 

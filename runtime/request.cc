@@ -58,28 +58,38 @@ void Request::Start(Model::Callback done, bool was_queued) {
 // The caller has counted itself among the drivers. The lock may be released on return.
 void Request::Drive(Lock& lock, int seat, bool runs_alarms) {
   while (true) {
+    if (must_move_.exchange(false, std::memory_order_relaxed)) {
+      holds_up_others_ = false;
+      --drivers_;
+      return PostDrive(lock);
+    }
     if (!ready_.empty()) {
       Stream* stream = ready_.back();
       ready_.pop_back();
       RunStream(lock, *stream, seat);
     } else if (Task task = runs_alarms ? TakeDueAlarm() : nullptr) {
-      lock.unlock();
-      const absl::Status status = CatchExceptions([&] {
-        std::exchange(task, nullptr)();
-        return absl::OkStatus();
-      });
-      lock.lock();
-      if (!status.ok()) Stop(lock, status);
+      RunAlarm(lock, std::move(task));
     } else {
       break;
     }
   }
+  holds_up_others_ = false;
   if (--drivers_ > 0) return;
   if (running_ops_.empty()) {
     Conclude(lock);
   } else if (caller_ == Caller::kNone) {
     ArrangeToBeDriven(lock);
   }
+}
+
+void Request::RunAlarm(Lock& lock, Task task) {
+  lock.unlock();
+  const absl::Status status = CatchExceptions([&] {
+    std::exchange(task, nullptr)();
+    return absl::OkStatus();
+  });
+  lock.lock();
+  if (!status.ok()) Stop(lock, status);
 }
 
 void Request::RunStream(Lock& lock, Stream& stream, int seat) {
@@ -138,9 +148,18 @@ void Request::OnFutureSet() {
   ResumeStreams();
 }
 
-void Request::ShareStreams() {
-  if (engine_.crew == nullptr) return;
+void Request::OnLongWork() {
   Lock lock(mutex_);
+  if (holds_up_others_) {
+    moved_.Set({});
+    must_move_.store(true, std::memory_order_relaxed);
+  }
+  // Other requests may be waiting for an alarm, so it cannot wait for this one's streams.
+  if (Task task = TakeDueAlarm()) RunAlarm(lock, std::move(task));
+  if (engine_.crew != nullptr) ShareStreams(lock);
+}
+
+void Request::ShareStreams(Lock& lock) {
   const bool caller_is_free = caller_ == Caller::kSpinning || caller_ == Caller::kAsleep;
   const int unclaimed = static_cast<int>(ready_.size()) - offers_ - (caller_is_free ? 1 : 0);
   const int wanted = std::min(unclaimed, engine_.crew->threads() - drivers_ - offers_);
@@ -209,8 +228,9 @@ void Request::OnOpFinished(const void* op, const absl::Status& status) {
     AlertCaller(lock);
   } else if (drivers_ == 0) {
     RingTogether::End();
+    holds_up_others_ = callbacks_on_this_thread > 0 && !home_;
     ++drivers_;
-    Drive(lock, 0);
+    Drive(lock, 0, /*runs_alarms=*/!holds_up_others_);
   }
 }
 

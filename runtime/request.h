@@ -50,6 +50,7 @@ class Request final : public Object {
 
   const Engine& engine() const { return engine_; }
   const RunOptions& options() const { return options_; }
+  bool has_blocked_caller() const { return !done_ || home_; }
   int nesting() const { return nesting_; }
   bool stopped() const { return stopped_.load(std::memory_order_relaxed); }
 
@@ -58,7 +59,11 @@ class Request final : public Object {
                       Ref<Future> returned);
   void OnFutureSet();
   void StartOp(const LinkedNode& node, std::vector<Tensor> inputs, Futures futures);
-  void ShareStreams();
+  void OnLongWork();
+  // If the stream should stop between instructions and go on elsewhere: a future that is ready.
+  const Future* PauseForMove() const {
+    return must_move_.load(std::memory_order_relaxed) ? &moved_ : nullptr;
+  }
   void WakeCaller();
 
   // For async ops: see AsyncContext.
@@ -92,6 +97,8 @@ class Request final : public Object {
   void Drive(Lock& lock, int seat, bool runs_alarms = true);
   void RunStream(Lock& lock, Stream& stream, int seat);
   void ResumeStreams();
+  void ShareStreams(Lock& lock);
+  void RunAlarm(Lock& lock, Task task);
   Task TakeDueAlarm();
   Instant NextAlarm() const;
   void Stop(Lock& lock, const absl::Status& reason);
@@ -110,6 +117,8 @@ class Request final : public Object {
   Stream root_;
   std::atomic<bool> stopped_ = false;
   std::atomic<bool> needs_caller_ = false;
+  std::atomic<bool> must_move_ = false;
+  Future moved_;
 
   // Only with a callback.
   Model::Callback done_;
@@ -123,6 +132,7 @@ class Request final : public Object {
   absl::Status status_;
   bool concluded_ = false;
   bool watches_limits_ = false;
+  bool holds_up_others_ = false;  // It is driven by a thread that has more requests to answer.
   int drivers_ = 0;
   int offers_ = 0;  // To helpers that have not come yet.
   Instant timer_set_for_ = kNever;

@@ -41,7 +41,16 @@ absl::Status Workspace::Replay(const Plan& plan, const Segment& segment, Tensor*
   if (bases_.size() < Plan::NumBases(segment)) [[unlikely]]
     bases_.resize(Plan::NumBases(segment));
   if (Profiler* profiler = environment.profiler()) profiler->CountPlan(true);
-  return plan.Replay(frame, arena_->data(), bases_.data(), environment);
+  absl::Status status = plan.Replay(frame, arena_->data(), bases_.data(), environment);
+  if (status.ok() || !absl::IsResourceExhausted(status)) [[likely]]
+    return status;
+  // A plan holds its arena and all its outputs at once. Op by op, the same work may fit.
+  arena_ = {};
+  for (const Segment::Output& output : segment.outputs) frame[output.slot].Reset();
+  const bool gave_an_input_away = std::ranges::any_of(
+      segment.inputs,
+      [&](const Segment::Input& input) { return frame[input.slot].dtype() == DType::kInvalid; });
+  return gave_an_input_away ? status : RunOpByOp(segment, frame, environment, nullptr);
 }
 
 absl::Status Workspace::RunOpByOp(const Segment& segment, Tensor* frame, OpEnvironment& environment,

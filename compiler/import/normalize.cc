@@ -1,6 +1,7 @@
 #include "compiler/dialects/tf_executor.h"
 #include "compiler/import/import.h"
 #include "compiler/ir/ops.h"
+#include "compiler/ir/types.h"
 #include "llvm/ADT/BitVector.h"
 
 namespace tenon::compiler {
@@ -101,6 +102,11 @@ void NormalizeOp(mlir::Operation* op) {
   if (op->getDiscardableAttr("_enable_adaptive_scheduler") ==
       mlir::BoolAttr::get(op->getContext(), true)) {
     op->setAttr("num_batch_threads", mlir::Builder(op).getI64IntegerAttr(0));
+  }
+  // A cast of a handle changes only what its type says that it holds.
+  if (Is(op, "Cast") && op->getNumOperands() == 1 &&
+      kHandleTypes.contains(DTypeOf(op->getOperand(0)))) {
+    return Respell(op, "tf.Identity");
   }
   for (const auto& [spelling, plain] : kSynonyms) {
     if (op->getName().getStringRef() == spelling) return Respell(op, plain);

@@ -29,6 +29,7 @@ std::vector<Step> StepsOf(FuncOp function, CallEffects& effects) {
   std::vector<Step> steps;
   llvm::DenseMap<mlir::Operation*, int> positions;
   std::optional<int> last_write;
+  std::optional<int> last_check;
   llvm::SmallVector<int> reads_since;
   for (mlir::Operation& op : function.front().without_terminator()) {
     if (Is(&op, "Const")) continue;
@@ -40,6 +41,11 @@ std::vector<Step> StepsOf(FuncOp function, CallEffects& effects) {
       }
     }
     const Effects effect = effects.Of(&op);
+    // A check may be all that keeps a later loop from running for ever.
+    if (last_check && (effect == Effects::kChecks || !FunctionsNamedBy(&op).empty())) {
+      step.after.push_back(*last_check);
+    }
+    if (effect == Effects::kChecks) last_check = position;
     if (effect == Effects::kNone) continue;
     if (last_write) step.after.push_back(*last_write);
     if (effect == Effects::kWrites) {

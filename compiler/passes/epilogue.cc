@@ -26,6 +26,14 @@ std::optional<std::vector<float>> ChannelConstant(mlir::Value constant, mlir::Va
   return std::vector<float>(values.begin(), values.end());
 }
 
+// Nothing if every factor is so small that it could flush the weights that it is folded into. Some
+// may be, as in a batch norm's dead channels.
+std::optional<ChannelAffine> Scaling(mlir::Operation* op, const std::vector<float>& factors) {
+  const auto is_tiny = [](float factor) { return std::abs(factor) < 0x1p-60f; };
+  if (std::ranges::all_of(factors, is_tiny)) return std::nullopt;
+  return ChannelAffine{op, factors, {}};
+}
+
 mlir::Value OtherOperand(mlir::Operation* op, mlir::Value x) {
   return op->getOperand(op->getOperand(0) == x ? 1 : 0);
 }
@@ -40,7 +48,7 @@ std::optional<ChannelAffine> FindChannelAffine(mlir::Value x) {
   std::optional<std::vector<float>> values = ChannelConstant(other, x);
   if (!values) return std::nullopt;
   if (IsAnyOf(op, {"Add", "AddV2"})) return ChannelAffine{op, {}, *values};
-  if (Is(op, "Mul")) return ChannelAffine{op, *values, {}};
+  if (Is(op, "Mul")) return Scaling(op, *values);
   if (op->getOperand(0) != x) return std::nullopt;
   if (Is(op, "BiasAdd")) {
     const bool on_last_axis = RankOf(x) == 2 || Attr<std::string>(op, "data_format") == "NHWC";
@@ -53,7 +61,7 @@ std::optional<ChannelAffine> FindChannelAffine(mlir::Value x) {
     return ChannelAffine{op, {}, *values};
   }
   for (float& value : *values) value = 1 / value;
-  return AreFinite(*values) ? std::optional(ChannelAffine{op, *values, {}}) : std::nullopt;
+  return AreFinite(*values) ? Scaling(op, *values) : std::nullopt;
 }
 
 std::optional<ResidualSum> FindResidualSum(mlir::Value x) {

@@ -40,12 +40,21 @@ bool LeavesFirstOperand(mlir::Operation* op) {
   if (IsAnyOf(op, {"Cast", "Bitcast"})) return DTypeOf(input) == DTypeOf(result);
   if (Is(op, "AddN")) return op->getNumOperands() == 1;
   if (Is(op, "ToBool")) return DTypeOf(input) == DType::kBool && RankOf(input) == 0;
+  if (Is(op, "EnsureShape")) {
+    const PartialShape wanted = Attr<PartialShape>(op, "shape");
+    const PartialShape shape = ShapeOf(input);
+    const auto holds = [](int64_t want, int64_t size) { return !IsKnown(want) || want == size; };
+    return !wanted || (shape && std::ranges::equal(*wanted, *shape, holds));
+  }
   if (!HaveSameShape(input, result)) return false;
   if (const std::optional<AxisSlice> slice = AxisSliceOf(op))
     return slice->axis == AxisSlice::kWhole;
   // With operands that are not constant, the op might have failed instead.
   if (!llvm::all_of(op->getOperands().drop_front(), IsConstant)) return false;
-  if (Is(op, "Transpose")) return llvm::is_sorted(*ConstantInts(op->getOperand(1)));
+  if (Is(op, "Transpose")) {
+    const Ints axes = *ConstantInts(op->getOperand(1));
+    return llvm::is_sorted(axes) && (axes.empty() || axes.front() >= 0);
+  }
   if (Is(op, "ConcatV2")) return op->getNumOperands() == 2;
   return IsAnyOf(op, {"Reshape", "BroadcastTo", "Tile", "Pad", "PadV2", "Squeeze"});
 }

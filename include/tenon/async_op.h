@@ -27,7 +27,8 @@ class AsyncContext : public OpTypes {
   // They may be borrowed from the host: see Tensor::Own.
   std::span<const Tensor> inputs() const;
   const RunOptions& options() const;
-  bool is_nested() const;  // Whether the request came from another op's Call.
+  bool is_nested() const;           // Whether the request came from another op's Call.
+  bool has_blocked_caller() const;  // Whether CallAt can do without the executor.
   const Tensor& resource(ResourceSlot slot) const;
   Allocator* allocator() const;
 

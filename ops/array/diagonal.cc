@@ -125,7 +125,7 @@ struct MatrixDiag : BandOp {
     const int64_t least_rows = length - std::min<int64_t>(band.upper, 0);
     const int64_t least_columns = length + std::max<int64_t>(band.lower, 0);
     if (rows == -1 && columns == -1) rows = columns = std::max(least_rows, least_columns);
-    const Shape shape{rows == -1 ? least_rows : rows, columns == -1 ? least_columns : columns};
+    Shape shape{rows == -1 ? least_rows : rows, columns == -1 ? least_columns : columns};
     if (std::min(shape[0] - least_rows, shape[1] - least_columns) == 0) return shape;
     return InvalidArgument("diagonals ", band.lower, " to ", band.upper, " of length ", length,
                            " do not fit a matrix of ", shape);

@@ -53,7 +53,7 @@ void RegisterIdentityOps(OpRegistry& ops) {
       .Where("T", kAllTypes)
       .Attr("shape", &EnsureShape::shape)
       .Required()
-      .MovesElements();
+      .With(Effects::kChecks);
 }
 
 }  // namespace tenon

@@ -104,7 +104,7 @@ struct Lrn : LrnParameters {
       return c.Run([=, pixels = shape.Product(0, 3)](const RunContext& io) {
         output.Write(io, 0, [&](float* to) {
           kernel.Run(io, input.Read(io, 0), pixels, to,
-                     io.scratch<float>() + output.end() / sizeof(float));
+                     reinterpret_cast<float*>(io.scratch() + output.end()));
         });
       });
     });

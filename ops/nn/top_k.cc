@@ -97,7 +97,7 @@ struct Selection {
     return VisitType<kRealTypes>(c.input_type(0), [&]<typename T>() {
       c.SetScratch((rows > 1 ? c.threads() : 1) * room() * sizeof(Rank<T>));
       return c.Run([*this, rows, finish](const RunContext& io) {
-        const auto nanos = static_cast<double>(length / 4 + 50 * k);
+        const auto nanos = static_cast<double>(length + 200 * k) / 4;
         io.ParallelFor(rows, nanos, [&](int64_t row, int64_t end, int worker) {
           Rank<T>* ranks = io.scratch<Rank<T>>() + worker * room();
           for (; row < end; ++row) {

@@ -128,7 +128,7 @@ struct TransposedConv : WindowAttributes {
         if constexpr (std::is_same_v<Widened<T>, float>) {
           if (spec.groups == 1) {
             return RunProducts(io, spec, gemm, filter.Read(io, 1), operand.Read(io, 2), to,
-                               io.scratch<float>() + output.end() / sizeof(float));
+                               reinterpret_cast<float*>(io.scratch() + output.end()));
           }
         }
         RunPlainLoops(io, spec, filter.Read(io, 1), operand.Read(io, 2), to);

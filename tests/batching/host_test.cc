@@ -1,4 +1,6 @@
 // What a host can set and see.
+#include <future>
+
 #include "tests/batching/harness.h"
 #include "tests/support/thread_pool.h"
 
@@ -97,6 +99,54 @@ TEST(BlockedCaller, FinishesNestedBatchesOnItsOwnThread) {
   const Model model = LoadProgram(program, {.threads = 1, .executor = &stalled}).value();
   EXPECT_TRUE(Same(RunMain(model, {Vector({5})}).value()[0], Vector({-5})));
   EXPECT_EQ(stalled.posted(), 0);
+}
+
+// Batches -x, beside or before a loop that runs while its second input is true.
+Model BatchAndLoop(bool loop_waits_for_batch, Executor& executor) {
+  Program program;
+  FunctionBuilder body(program, {kInt32});
+  body.Return({body.Op("Neg", {body.parameter(0)})});
+  FunctionBuilder trip(program, {});
+  trip.Return({trip.Scalar(true)});
+  FunctionBuilder main(program, {kInt32, kBool});
+  const Attributes attributes = {{"f", FunctionId{body.id()}},
+                                 {"num_batch_threads", int64_t{1}},
+                                 {"max_batch_size", int64_t{loop_waits_for_batch ? 2 : 4}},
+                                 {"batch_timeout_micros", int64_t{20'000}}};
+  const auto futures =
+      main.Ops("BatchFunction", {main.parameter(0)}, attributes, {kInt32}, Opcode::kAsyncExecuteOp);
+  if (loop_waits_for_batch) main.Emit(Opcode::kAwait, {}, futures);
+  main.Emit(Opcode::kWhile, {trip.id()}, {main.parameter(1)});
+  main.ReturnFromMain(main.Emit(Opcode::kAwait, {}, futures, {kInt32}));
+  return LoadProgram(program, {.executor = &executor}).value();
+}
+
+TEST(Neighbor, AnEndlessOneHoldsUpNeitherTheBatchNorItsAnswers) {
+  for (const bool loop_waits_for_batch : {false, true}) {
+    ThreadPool pool(2);
+    const Model model = BatchAndLoop(loop_waits_for_batch, pool);
+    const CancelHandle cancel;
+    std::promise<absl::StatusCode> endless;
+    model.RunAsync(model.signatures()[0], {Vector({1}), Tensor::Scalar(true)},
+                   [&](const Answer& answer) { endless.set_value(answer.status().code()); },
+                   {.cancel = cancel, .start_on_executor = true});
+    while (model.batch_stats()[0].admitted == 0) std::this_thread::yield();
+    std::promise<Rows> brief;
+    model.RunAsync(
+        model.signatures()[0], {Vector({2}), Tensor::Scalar(false)},
+        [&](const Answer& answer) { brief.set_value(ValuesOf<int>(answer.value()[0])); });
+    EXPECT_EQ(brief.get_future().get(), Rows{-2});
+    cancel.Cancel();
+    EXPECT_EQ(endless.get_future().get(), kCancelled);
+  }
+}
+
+TEST(BlockedCaller, RunsABatchThatACallbackOpenedOnABusyExecutor) {
+  ThreadPool stalled(0);
+  const Model model = BatchAndLoop(false, stalled);
+  model.RunAsync(model.signatures()[0], {Vector({1}), Tensor::Scalar(false)},
+                 [](const Answer& answer) { EXPECT_OK(answer); });
+  EXPECT_TRUE(Same(RunMain(model, {Vector({2}), Tensor::Scalar(false)}).value()[0], Vector({-2})));
 }
 
 TEST(BlockedCaller, ItsDeadlineStopsABatchThatNobodyElseWants) {

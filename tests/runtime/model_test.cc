@@ -88,6 +88,17 @@ TEST(Model, ARequestPastTheBudgetFailsAloneAndLeavesNothingBehind) {
   EXPECT_OK(RunMain(model, {RandomTensor({5000}, random), Vector({1.f})}));
 }
 
+TEST(Model, ARequestThatFitsWithoutAPlanGoesOnFitting) {
+  Program program;
+  FunctionBuilder main(program, {kFloat32});
+  const auto axis = main.Constant(Vector({0}));
+  const auto reversed = main.Op("ReverseV2", {main.Op("Neg", {main.parameter(0)}), axis});
+  main.ReturnFromMain({main.Op("ReverseV2", {reversed, axis})});
+  const Model model = LoadProgram(program, {.memory_limit = 100'000}).value();
+  std::mt19937 random(4);
+  for (int call = 0; call < 4; ++call) EXPECT_OK(RunMain(model, {RandomTensor({10'000}, random)}));
+}
+
 TEST(Model, FlushesDenormalsOnlyWhileItRuns) {
   const Model model = LoadProgram(Difference()).value();
   const Tensor difference =
