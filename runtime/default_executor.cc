@@ -14,6 +14,13 @@
 namespace tenon {
 namespace {
 
+// ThreadSanitizer cannot see how the oneTBB library orders its tasks, and would report races.
+#if defined(__SANITIZE_THREAD__)
+constexpr bool kCanUseTbb = false;
+#else
+constexpr bool kCanUseTbb = true;
+#endif
+
 // Tasks wait in one queue, first come first served, and up to `threads` threads empty it. oneTBB
 // lends all of those but one: it keeps a core for the thread that called it, and prints a warning
 // if asked for more. Posted work alone has to reach every core, so the rest are our own.
@@ -92,7 +99,7 @@ class ProcessExecutor final : public Executor {
  public:
   void Post(Task task) override {
     // oneTBB cannot start again in a forked child.
-    pool_.Get([&](bool is_forked) { return Pool(threads_, /*use_tbb=*/!is_forked); })
+    pool_.Get([&](bool is_forked) { return Pool(threads_, kCanUseTbb && !is_forked); })
         .Post(std::move(task));
   }
   int Concurrency() const override { return threads_; }

@@ -45,10 +45,8 @@ void OccupyEveryThread() {
 }
 
 TEST(DefaultExecutor, ReachesEveryCoreEvenInAForkedChild) {
-#if defined(__has_feature)
-#if __has_feature(thread_sanitizer)
-  GTEST_SKIP() << "ThreadSanitizer cannot follow oneTBB, or threads after a fork";
-#endif
+#if defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "ThreadSanitizer cannot follow threads after a fork";
 #endif
   EXPECT_EQ(DefaultExecutor().Concurrency(), AvailableCores());
   OccupyEveryThread();

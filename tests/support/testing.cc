@@ -122,4 +122,6 @@ Tensor Apply(std::string_view name, const std::vector<Tensor>& inputs,
 // ThreadSanitizer calls this. Debian's Abseil is not instrumented, so it cannot see the atomic
 // count that orders the last read of a shared status before its deletion.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
-extern "C" const char* __tsan_default_suppressions() { return "race:Status::UnrefNonInlined\n"; }
+extern "C" const char* __tsan_default_suppressions() {
+  return "race:Status::UnrefNonInlined\nrace:^Unref$\n";
+}

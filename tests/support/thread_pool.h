@@ -12,7 +12,7 @@
 
 namespace tenon {
 
-// ThreadSanitizer can see into this one, unlike the default executor. With no threads it only
+// With no threads it only
 // keeps tasks, like an executor that is busy with other things. All run by its destruction.
 class ThreadPool final : public Executor {
  public:
