@@ -18,7 +18,8 @@ std::string Listed(std::span<const int64_t> values) {
 absl::Status CheckPaddings(const WindowAttributes& attributes) {
   const std::vector<int64_t>& pads = attributes.explicit_paddings;
   if (attributes.padding != Padding::kExplicit) {
-    if (pads.empty() || pads == std::vector<int64_t>(2 * attributes.rank(), 0)) return absl::OkStatus();
+    if (pads.empty() || pads == std::vector<int64_t>(2 * attributes.rank(), 0))
+      return absl::OkStatus();
     return InvalidArgument("explicit_paddings ", Listed(pads), " need padding EXPLICIT");
   }
   if (std::ssize(pads) != 2 * attributes.rank()) {

@@ -40,7 +40,8 @@ TEST(HashTable, EveryByteOfAKeyCounts) {
   const Tensor texts = Tensor::FromValues<Text>({std::ssize(views)}, views).value();
   const Tensor table = NewTable(DType::kString, DType::kString);
   ASSERT_OK(RunOp("InitializeTableV2", {table, texts, texts}));
-  EXPECT_TRUE(Same(Find(table, texts.Clone().value(), MakeTensor<Text>({}, {"?"})).value()[0], texts));
+  EXPECT_TRUE(
+      Same(Find(table, texts.Clone().value(), MakeTensor<Text>({}, {"?"})).value()[0], texts));
 }
 
 TEST(HashTable, FoundTextOutlivesTheTable) {

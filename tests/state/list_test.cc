@@ -52,7 +52,8 @@ TEST(TensorList, ChangesInPlaceAtItsLastUse) {
   Tensor longer;
   Tensor* const output = &longer;
   OpEnvironment environment(nullptr, resources);
-  ASSERT_OK(OpRunner::RunDynamic(*push, {push->types(), inputs, nullptr, expiring, &output}, environment));
+  ASSERT_OK(OpRunner::RunDynamic(*push, {push->types(), inputs, nullptr, expiring, &output},
+                                 environment));
   EXPECT_EQ(longer.object<TensorList>(), before);
   EXPECT_THAT(Stacked(longer), ElementsAre(1, 2, 3));
 }
