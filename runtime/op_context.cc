@@ -67,6 +67,8 @@ void Parallelism::Share(int64_t count, double nanos_each, Body body) const {
   environment_.ParallelFor(count, nanos_each, body);
 }
 
+void Parallelism::Checkpoint() const { environment_.Checkpoint(); }
+
 absl::StatusOr<const Tensor*> PrepareContext::Read(int index) {
   if (CanRead(index)) return inputs_[index];
   lacked_value_ = true;

@@ -29,6 +29,9 @@ class OpEnvironment {
     crew_->ParallelFor(member_, count, nanos_each, body);
   }
 
+  // See Parallelism::Checkpoint. Unlike the rest, it is thread-safe.
+  virtual void Checkpoint() const {}
+
   // Announces work that is about to start. Once enough has added up, the interpreter looks at the
   // deadline and offers waiting streams to other threads. False if the request is to stop.
   bool Spend(double nanos) {

@@ -36,7 +36,7 @@ struct Address {
 class Parallelism {
  public:
   // Does the items from `begin` up to `end`. No two calls overlap with the same `worker`, which is
-  // below PrepareContext::threads(). It must not throw.
+  // below PrepareContext::threads().
   using Body = absl::FunctionRef<void(int64_t begin, int64_t end, int worker)>;
 
   // Below this much work, waking even a spinning thread costs more than it saves.
@@ -44,7 +44,7 @@ class Parallelism {
 
   // Covers the items from 0 up to `count`, on several threads if that pays. `nanos_each` is roughly
   // one item's time on one core. A thread tends to get the same items on every call, which keeps
-  // their weights in its cache.
+  // their weights in its cache. In a long loop there is a Checkpoint between items.
   template <typename F>
   void ParallelFor(int64_t count, double nanos_each, const F& body) const {
     if (static_cast<double>(count) * nanos_each < kMinSharedNanos || count < 2) {
@@ -53,6 +53,11 @@ class Parallelism {
       Share(count, nanos_each, body);
     }
   }
+
+  // Abandons the op, by an exception that the runtime catches, if its request has expired or been
+  // cancelled. Other long loops call it every millisecond or so, from any thread. It never
+  // interrupts an op with Effects::kWrites.
+  void Checkpoint() const;
 
  protected:
   explicit Parallelism(OpEnvironment& environment) : environment_(environment) {}

@@ -111,6 +111,8 @@ class OpDef {
   bool reads_only_shapes() const { return reads_only_shapes_; }
   bool moves_elements() const { return moves_elements_; }
   const std::vector<AttributeDef>& attributes() const { return attributes_; }
+  // The types that Where allows each variable.
+  const std::vector<std::pair<std::string, TypeSet>>& constraints() const { return constraints_; }
 
   // Checks a node against this definition, which must outlive the result. Absent attributes take
   // their defaults, and those that the definition does not name are ignored.
