@@ -51,6 +51,10 @@ RunOptions OptionsFor(const Batch& batch) {
   for (const Piece& piece : batch.pieces) {
     const RunOptions& theirs = RequestOf(piece).context().options();
     options.deadline = std::max(options.deadline, theirs.deadline);
+    // If the batch fails, the others run again without this request.
+    if (batch.pieces.size() == 1 || !RequestOf(piece).body().has_side_effects) {
+      options.check_numerics |= theirs.check_numerics;
+    }
     if (theirs.priority == Priority::kNormal) options.priority = Priority::kNormal;
     if (batch.pieces.size() == 1 && piece.rows == piece.task->rows) {
       options.profile = theirs.profile;

@@ -26,6 +26,7 @@ class Queue {
   Batch Take(Group& group, Instant now);
 
   BatchStats& stats() { return stats_; }
+  const BatchStats& stats() const { return stats_; }
 
  private:
   absl::Status CheckSize(const Task& task, bool is_low) const;

@@ -17,6 +17,16 @@ Scheduler::Scheduler(Policy policy, int cores, RunBatch run_batch, Clock& clock)
       run_batch_(std::move(run_batch)),
       clock_(clock) {}
 
+Ref<State> Scheduler::MakeBlank() const {
+  auto blank = MakeRef<Scheduler>(policy_, max_in_flight_, run_batch_, clock_);
+  const Lock lock(mutex_);
+  for (const Queue& queue : queues_) {
+    const BatchStats& names = queue.stats();
+    blank->DeclareQueue({names.container, names.shared_name, names.queue});
+  }
+  return blank;
+}
+
 int Scheduler::DeclareQueue(const BatchStats& names) {
   for (size_t i = 0; i < queues_.size(); ++i) {
     if (queues_[i].stats().queue == names.queue) return static_cast<int>(i);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "batching/queue.h"
+#include "tenon/state.h"
 
 namespace tenon::batching {
 
@@ -30,13 +31,17 @@ class Clock {
 //
 // It has no thread and never polls. Whenever something waits, it has asked one waiting task to call
 // it back at the time when the next batch is due; that call takes the batch and runs it.
-class Scheduler final : public Object {
+class Scheduler final : public State {
  public:
   // Runs a batch of the queue with that index, and calls Release once that is over.
   using RunBatch = std::function<void(Scheduler&, int queue, Batch)>;
 
   // `policy` must be valid. The eager policy keeps up to `cores` batches in flight.
   Scheduler(Policy policy, int cores, RunBatch run_batch, Clock& clock);
+
+  // A batch runs with one instance's variables, so instances do not share queues.
+  Ref<State> MakeBlank() const override;
+  void TakeContents(State& /*fresh*/) override {}  // Requests that wait go on waiting.
 
   const Policy& policy() const { return policy_; }
 
@@ -74,7 +79,7 @@ class Scheduler final : public Object {
   const RunBatch run_batch_;
   Clock& clock_;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::deque<Queue> queues_;
   size_t next_turn_ = 0;
   int64_t in_flight_ = 0;

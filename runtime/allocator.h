@@ -54,6 +54,11 @@ class Reservation {
   // Holds at least `bytes` from now on. Every call must pass the same allocator.
   absl::Status GrowTo(size_t bytes, Allocator* allocator);
 
+  void Swap(Reservation& other) {
+    std::swap(allocator_, other.allocator_);
+    std::swap(bytes_, other.bytes_);
+  }
+
  private:
   Allocator* allocator_ = nullptr;
   size_t bytes_ = 0;

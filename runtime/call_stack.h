@@ -52,11 +52,14 @@ class CallStack {
   // Abandons every frame.
   void Clear() {
     std::ranges::for_each(slots_, &Tensor::Reset);
+    if (slots_.size() > kMaxKeptSlots) slots_ = std::vector<Tensor>();
     frames_.clear();
     used_ = 0;
   }
 
  private:
+  static constexpr size_t kMaxKeptSlots = 1 << 14;  // More are left by a runaway recursion.
+
   std::vector<Tensor> slots_;
   size_t used_ = 0;
   absl::InlinedVector<Frame, 4> frames_;

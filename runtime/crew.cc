@@ -6,6 +6,7 @@
 #include <bit>
 #include <thread>
 
+#include "absl/cleanup/cleanup.h"
 #include "runtime/catch_exceptions.h"
 #include "runtime/clock.h"
 #include "runtime/flush_denormals.h"
@@ -79,6 +80,7 @@ void Crew::ParallelFor(Member owner, int64_t count, double nanos_each, Paralleli
   const double nanos = static_cast<double>(count) * nanos_each;
   if (!handoff_cost_.IsRepaidBy(nanos)) return body(0, count, owner.seat);
   const bool has_idle_core = owners_.fetch_add(1, std::memory_order_relaxed) + 1 < threads_;
+  const absl::Cleanup leave = [this] { owners_.fetch_sub(1, std::memory_order_relaxed); };
   Loop* loop = has_idle_core && IsWorthHelp(nanos) ? TakeLoop() : nullptr;
   if (loop == nullptr) {
     body(0, count, owner.seat);
@@ -102,9 +104,14 @@ void Crew::ParallelFor(Member owner, int64_t count, double nanos_each, Paralleli
     loop->gate.fetch_and(~(kOpen | Bit(owner.seat)), std::memory_order_relaxed);
     for (Patience patience; loop->gate.load(std::memory_order_acquire) != 0;) patience.Wait();
     if (is_timed) handoff_cost_.Observe(static_cast<double>(loop->joined_at.load() - opened_at));
+    std::exception_ptr failure;
+    if (loop->failed.load(std::memory_order_relaxed)) [[unlikely]] {
+      failure = std::exchange(loop->failure, nullptr);
+      loop->failed.store(false, std::memory_order_relaxed);
+    }
     loop->taken.store(false, std::memory_order_release);
+    if (failure) std::rethrow_exception(failure);
   }
-  owners_.fetch_sub(1, std::memory_order_relaxed);
 }
 
 // Waking a helper pays only for a long loop, or for short ones in quick succession.
@@ -134,7 +141,7 @@ bool Crew::Offer(Errand errand) {
   {
     const std::lock_guard lock(errands_mutex_);
     if (std::ssize(errands_) >= threads_) return false;
-    errands_.push_back(std::move(errand));
+    if (!Attempted([&] { errands_.push_back(std::move(errand)); }).ok()) return false;
     waiting = ++num_errands_;
   }
   Recruit(std::popcount(seated_.load()) + waiting);
@@ -145,13 +152,12 @@ bool Crew::Offer(Errand errand) {
 void Crew::Recruit(int helpers) {
   for (int seat = 1; seat <= std::min(helpers, threads_ - 1); ++seat) {
     if (!TakeSeat(seat)) continue;
-    const absl::Status posted = CatchExceptions([&] {
+    const absl::Status posted = Attempted([&] {
       executor_.Post([crew = shared_from_this(), seat, owners_core = sched_getcpu()] {
         // In a virtual machine, Linux may wake a thread on the waker's core while another idles.
         StepOffCore(owners_core);
         crew->Help(seat);
       });
-      return absl::OkStatus();
     });
     if (!posted.ok()) seated_.fetch_and(~Bit(seat));
   }
@@ -245,7 +251,12 @@ bool Crew::Work(Loop& loop, int seat) {
       const int64_t end =
           std::min(share.end, begin + std::max(loop.grain, (share.end - begin) / 3));
       if (!share.next.compare_exchange_weak(begin, end, std::memory_order_relaxed)) continue;
-      (*loop.body)(begin, end, seat);
+      try {
+        (*loop.body)(begin, end, seat);
+      } catch (...) {
+        if (!loop.failed.exchange(true)) loop.failure = std::current_exception();
+        return true;
+      }
       begin = end;
       worked = true;
     }

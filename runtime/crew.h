@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <exception>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -41,7 +42,7 @@ class Crew : public std::enable_shared_from_this<Crew> {
 
   int threads() const { return threads_; }
 
-  // See Parallelism::ParallelFor.
+  // See Parallelism::ParallelFor. What `body` throws on any thread is thrown again here.
   void ParallelFor(Member owner, int64_t count, double nanos_each, Parallelism::Body body);
 
   // Has a helper run `errand`, unless too many are waiting already.
@@ -68,6 +69,8 @@ class Crew : public std::enable_shared_from_this<Crew> {
     std::atomic<const void*> request = nullptr;
     std::optional<Parallelism::Body> body;
     std::atomic<int64_t> joined_at = 0;  // kAskTime, until a helper writes the time.
+    std::atomic<bool> failed = false;
+    std::exception_ptr failure;  // The first that the body threw.
     int64_t grain = 1;
     int num_shares = 0;
     std::unique_ptr<Share[]> shares;

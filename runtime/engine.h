@@ -3,8 +3,8 @@
 #define TENON_RUNTIME_ENGINE_H_
 
 #include <memory>
-#include <optional>
 
+#include "absl/cleanup/cleanup.h"
 #include "runtime/allocator.h"
 #include "runtime/crew.h"
 #include "runtime/linker.h"
@@ -16,22 +16,27 @@ namespace tenon {
 // Immutable after loading, but for the resources, plan caches and workspaces, which are
 // thread-safe.
 struct Engine : std::enable_shared_from_this<Engine> {
-  // Has the executor go on with a request. `task` keeps the engine alive.
+  // Has the executor go on with a request. `task` keeps the engine alive. If this throws, the task
+  // will not run.
   template <typename Task>
   void PostRequest(Task task) const {
     if (crew == nullptr) return executor->Post(std::move(task));
     crew->CountQueuedRequests(1);
+    absl::Cleanup uncount = [this] { crew->CountQueuedRequests(-1); };
     executor->Post([this, task = std::move(task)]() mutable {
       crew->CountQueuedRequests(-1);
       task();
     });
+    std::move(uncount).Cancel();
   }
 
-  Allocator::Owner allocator;
+  // A model's instances share all but the resources.
+  std::shared_ptr<Allocator> allocator;
   Executor* executor = nullptr;
   std::shared_ptr<Crew> crew;  // Null for one thread.
-  LinkedProgram program;
-  mutable std::optional<WorkspacePool> workspaces;
+  std::shared_ptr<const LinkedProgram> program;
+  std::shared_ptr<WorkspacePool> workspaces;
+  ResourceTable resources;
 };
 
 }  // namespace tenon

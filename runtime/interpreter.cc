@@ -2,6 +2,7 @@
 
 #include "absl/container/fixed_array.h"
 #include "runtime/catch_exceptions.h"
+#include "runtime/check_numerics.h"
 #include "runtime/flush_denormals.h"
 #include "runtime/op_runner.h"
 #include "runtime/profiler.h"
@@ -159,11 +160,18 @@ absl::Status Interpreter::RunDynamicOp(const LinkedInstruction& instruction, Ten
   std::ranges::transform(instruction.results, outputs.begin(),
                          [&](uint32_t slot) { return &frame[slot]; });
   const LinkedNode& node = *instruction.node;
+  std::optional<NumericsCheck> numerics;
+  if (checks_numerics_) [[unlikely]]
+    numerics.emplace(inputs);
   if (profiler_ != nullptr) profiler_->BeginNode();
-  const absl::Status status = OpRunner::RunDynamic(
+  is_writing_ = node.def->effects() == Effects::kWrites;
+  absl::Status status = OpRunner::RunDynamic(
       *node.op,
       {node.op->types(), inputs.data(), nullptr, instruction.expiring.get(), outputs.data()},
       *this);
+  is_writing_ = false;
+  if (numerics && status.ok()) [[unlikely]]
+    status = numerics->Judge(outputs);
   if (!status.ok()) [[unlikely]]
     return node.Blame(status, inputs);
   if (profiler_ != nullptr) profiler_->EndNode(node, 0);
@@ -271,7 +279,26 @@ absl::Status Interpreter::TakeResults(CallStack& stack, std::vector<Tensor>& res
   return absl::OkStatus();
 }
 
+void Interpreter::Checkpoint() const {
+  if (is_writing_ || !limits_.any()) return;
+  if (absl::Status reason = limits_.Check(); !reason.ok()) throw Interruption{std::move(reason)};
+}
+
 void Interpreter::ParallelFor(int64_t count, double nanos_each, Parallelism::Body body) {
+  constexpr double kNanosPerCheckpoint = 1e6;
+  if (!limits_.any() || static_cast<double>(count) * nanos_each < kNanosPerCheckpoint) {
+    return Share(count, nanos_each, body);
+  }
+  const auto piece = static_cast<int64_t>(kNanosPerCheckpoint / nanos_each) + 1;
+  Share(count, nanos_each, [&](int64_t begin, int64_t end, int worker) {
+    for (; begin < end; begin += piece) {
+      Checkpoint();
+      body(begin, std::min(end, begin + piece), worker);
+    }
+  });
+}
+
+void Interpreter::Share(int64_t count, double nanos_each, Parallelism::Body body) {
   if (works_alone_) return body(0, count, 0);
   if (member_.seat != 0 && request_ != nullptr) request_->WakeCaller();
   OpEnvironment::ParallelFor(count, nanos_each, body);

@@ -23,13 +23,14 @@ class Interpreter final : public OpEnvironment {
   // `request` may be null if the function cannot suspend.
   Interpreter(const Engine& engine, Workspace& workspace, const RunLimits& limits,
               Profiler* profiler, Request* request = nullptr, int seat = 0)
-      : OpEnvironment(engine.allocator.get(), engine.program.resources, engine.crew.get()),
+      : OpEnvironment(engine.allocator.get(), engine.resources, engine.crew.get()),
         engine_(engine),
         workspace_(workspace),
         limits_(limits),
         request_(request) {
     member_ = {seat, request};
     profiler_ = profiler;
+    checks_numerics_ = limits.check_numerics;
   }
 
   // On success, either awaited() is set or the bottom frame stands at its return.
@@ -46,8 +47,10 @@ class Interpreter final : public OpEnvironment {
   void WorkAlone() { works_alone_ = true; }
 
   void ParallelFor(int64_t count, double nanos_each, Parallelism::Body body) override;
+  void Checkpoint() const override;
 
  private:
+  void Share(int64_t count, double nanos_each, Parallelism::Body body);
   bool OnLongWork() override;
   bool MayGoOn();
   bool SiblingFailed() const;
@@ -71,6 +74,7 @@ class Interpreter final : public OpEnvironment {
   const Interpreter* outer_ = nullptr;  // Whose kMapFn this runs trips of.
   const Future* awaited_ = nullptr;
   bool works_alone_ = false;
+  bool is_writing_ = false;  // To stop the running op would leave state half written.
   absl::Status stop_reason_;
 };
 

@@ -9,7 +9,8 @@
 namespace tenon {
 namespace {
 
-absl::Status BindNodes(const Program& program, const OpRegistry& ops, LinkedProgram& linked) {
+absl::Status BindNodes(const Program& program, const OpRegistry& ops, LinkedProgram& linked,
+                       ResourceTable& resources) {
   std::set<std::string> missing;
   linked.nodes.reserve(program.nodes.size());
   for (const Node& node : program.nodes) {
@@ -23,8 +24,7 @@ absl::Status BindNodes(const Program& program, const OpRegistry& ops, LinkedProg
   }
   for (LinkedNode& node : linked.nodes) {
     const Node& stored = program.nodes[node.op_key];
-    auto op = node.def->Bind(stored.attributes, stored.input_types, stored.output_types,
-                             linked.resources);
+    auto op = node.def->Bind(stored.attributes, stored.input_types, stored.output_types, resources);
     if (!op.ok()) return node.Blame(op.status());
     node.op = *std::move(op);
   }
@@ -81,9 +81,10 @@ absl::Status CheckMapBodies(const LinkedFunction& function) {
 
 }  // namespace
 
-absl::Status Link(const Program& program, const OpRegistry& ops, LinkedProgram& linked) {
+absl::Status Link(const Program& program, const OpRegistry& ops, LinkedProgram& linked,
+                  ResourceTable& resources) {
   linked.constants = program.constants;
-  TENON_RETURN_IF_ERROR(BindNodes(program, ops, linked));
+  TENON_RETURN_IF_ERROR(BindNodes(program, ops, linked, resources));
   linked.functions.resize(program.functions.size());
   for (size_t i = 0; i < program.functions.size(); ++i) {
     TENON_RETURN_IF_ERROR(CheckOpKinds(program.functions[i], linked));

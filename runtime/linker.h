@@ -12,14 +12,14 @@ namespace tenon {
 // Its parts point at each other, so it stays where Link made it.
 struct LinkedProgram {
   std::vector<Tensor> constants;
-  ResourceTable resources;
   std::vector<LinkedNode> nodes;
   std::vector<LinkedFunction> functions;
   uint32_t num_segments = 0;
 };
 
 // Ops that `ops` lacks are one kUnimplemented that lists them all.
-absl::Status Link(const Program& program, const OpRegistry& ops, LinkedProgram& linked);
+absl::Status Link(const Program& program, const OpRegistry& ops, LinkedProgram& linked,
+                  ResourceTable& resources);
 
 }  // namespace tenon
 

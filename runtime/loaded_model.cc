@@ -88,39 +88,42 @@ void Push(const LinkedFunction& function, std::span<const Tensor> inputs,
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<const LoadedModel>> LoadedModel::Create(const Program& program,
-                                                                       const LoadOptions& options,
-                                                                       const OpRegistry& ops,
-                                                                       Allocator::Owner allocator) {
+absl::StatusOr<LoadedModel::Pointer> LoadedModel::Create(const Program& program,
+                                                         const LoadOptions& options,
+                                                         const OpRegistry& ops,
+                                                         Allocator::Owner allocator) {
   if (options.threads < 0) return InvalidArgument("threads is ", options.threads);
   auto model = std::make_shared<LoadedModel>();
   model->allocator = std::move(allocator);
   model->executor = options.executor != nullptr ? options.executor : &DefaultExecutor();
-  TENON_RETURN_IF_ERROR(Link(program, ops, model->program));
+  const auto linked = std::make_shared<LinkedProgram>();
+  model->program = linked;
+  TENON_RETURN_IF_ERROR(Link(program, ops, *linked, model->resources));
   const int cores = std::max(1, model->executor->Concurrency());
   const auto reset_workspaces = [&] {
-    model->workspaces.emplace(model->program.num_segments, std::max(cores, AvailableCores()));
+    model->workspaces =
+        std::make_shared<WorkspacePool>(linked->num_segments, std::max(cores, AvailableCores()));
   };
   reset_workspaces();
   size_t weight_bytes = 0;
   for (const Tensor& constant : program.constants) weight_bytes += constant.num_bytes();
+  Entries& entries = *(model->entries_ = std::make_shared<Entries>());
   for (const EntryPoint& entry : program.entry_points) {
-    model->signatures_.push_back({entry.name, entry.inputs, entry.outputs});
-    model->entry_functions_.push_back(&model->program.functions[entry.function]);
+    entries.signatures.push_back({entry.name, entry.inputs, entry.outputs});
+    entries.functions.push_back(&linked->functions[entry.function]);
     const bool splits = entry.rows_independent && !entry.has_side_effects &&
-                        !model->entry_functions_.back()->may_suspend &&
-                        RowSplitter::Suits(model->signatures_.back());
-    model->splitters_.push_back(splits ? std::make_unique<RowSplitter>(weight_bytes) : nullptr);
+                        !entries.functions.back()->may_suspend &&
+                        RowSplitter::Suits(entries.signatures.back());
+    entries.splitters.push_back(splits ? std::make_unique<RowSplitter>(weight_bytes) : nullptr);
   }
-  for (uint32_t initializer : program.initializers) {
-    std::vector<Tensor> none;
-    const absl::Status status =
-        model->RunFunction(model->program.functions[initializer], {}, none, {});
-    if (!status.ok()) return Annotate(status, "initializer ", program.functions[initializer].name);
+  for (uint32_t function : program.initializers) {
+    entries.initializers.emplace_back(program.functions[function].name,
+                                      &linked->functions[function]);
   }
+  TENON_RETURN_IF_ERROR(model->Initialize());
   // Only now, so that loading starts no thread. The plans so far have scratch for only one.
   reset_workspaces();
-  for (const LinkedFunction& function : model->program.functions) {
+  for (const LinkedFunction& function : linked->functions) {
     for (const LinkedInstruction& instruction : function.instructions) {
       if (instruction.segment != nullptr) instruction.segment->plans.Clear();
     }
@@ -129,21 +132,41 @@ absl::StatusOr<std::shared_ptr<const LoadedModel>> LoadedModel::Create(const Pro
   return model;
 }
 
+// The initializers find the shared tables full, and leave them so.
+absl::StatusOr<LoadedModel::Pointer> LoadedModel::NewInstance() const {
+  const auto instance = std::make_shared<LoadedModel>(*this);
+  instance->resources = resources.WithBlankState();
+  TENON_RETURN_IF_ERROR(instance->Initialize());
+  return instance;
+}
+
+absl::Status LoadedModel::Initialize() const {
+  for (const auto& [name, function] : entries_->initializers) {
+    std::vector<Tensor> none;
+    const absl::Status status = RunFunction(*function, {}, none, {});
+    if (!status.ok()) return Annotate(status, "initializer ", name);
+  }
+  return absl::OkStatus();
+}
+
 // Huge pages make requests up to a tenth faster, but in a virtual machine they can take 4 ms a
 // megabyte to get. So neither loading nor a model that runs once waits for them.
 inline void LoadedModel::NoteRequest() const {
-  if (requests_.load(std::memory_order_relaxed) >= 2 || requests_.fetch_add(1) != 1) return;
-  const auto numbers = std::ranges::find_if(
-      program.constants, [](const Tensor& constant) { return constant.dtype() != DType::kString; });
-  if (numbers != program.constants.end()) UseHugePages(*numbers->object<Buffer>());  // The file.
+  std::atomic<int>& requests = entries_->requests;
+  if (requests.load(std::memory_order_relaxed) >= 2 || requests.fetch_add(1) != 1) return;
+  const auto numbers = std::ranges::find_if(program->constants, [](const Tensor& constant) {
+    return constant.dtype() != DType::kString;
+  });
+  if (numbers == program->constants.end()) return;
+  if (const Buffer* copy_of_file = numbers->object<Buffer>()) UseHugePages(*copy_of_file);
 }
 
 inline absl::StatusOr<const LinkedFunction*> LoadedModel::Admit(
     const Signature& signature, std::span<const Tensor> inputs) const {
   const size_t index =
-      (reinterpret_cast<uintptr_t>(&signature) - reinterpret_cast<uintptr_t>(signatures_.data())) /
+      (reinterpret_cast<uintptr_t>(&signature) - reinterpret_cast<uintptr_t>(signatures().data())) /
       sizeof(Signature);
-  if (index >= signatures_.size()) {
+  if (index >= signatures().size()) {
     return InvalidArgument("pass the model's own Signature, not a copy or another model's");
   }
   if (inputs.size() != signature.inputs.size()) return RefuseCount(signature, inputs.size());
@@ -153,7 +176,7 @@ inline absl::StatusOr<const LinkedFunction*> LoadedModel::Admit(
     }
   }
   NoteRequest();
-  return entry_functions_[index];
+  return entries_->functions[index];
 }
 
 absl::Status LoadedModel::RunFunction(const LinkedFunction& function,
@@ -194,7 +217,7 @@ absl::Status LoadedModel::Run(const Signature& signature, std::span<const Tensor
                               std::vector<Tensor>& outputs, const RunOptions& options) const {
   absl::Status status = CatchExceptions([&] {
     TENON_ASSIGN_OR_RETURN(const LinkedFunction* function, Admit(signature, inputs));
-    RowSplitter* splitter = splitters_[&signature - signatures_.data()].get();
+    RowSplitter* splitter = entries_->splitters[&signature - signatures().data()].get();
     if (splitter != nullptr && RowSplitter::HasManyRows(inputs) && crew != nullptr &&
         options.profile == nullptr) {
       TENON_RETURN_IF_ERROR(RunByRows(*splitter, *function, inputs, outputs, options));
@@ -235,7 +258,7 @@ void LoadedModel::RunAsync(const Signature& signature, std::vector<Tensor> input
 void LoadedModel::StartHere(const Signature& signature, std::vector<Tensor> inputs,
                             Model::Callback done, const RunOptions& options,
                             bool was_queued) const {
-  const LinkedFunction& function = *entry_functions_[&signature - signatures_.data()];
+  const LinkedFunction& function = *entries_->functions[&signature - signatures().data()];
   if (!function.may_suspend) {
     std::vector<Tensor> outputs;
     absl::Status status = Run(signature, inputs, outputs, options);

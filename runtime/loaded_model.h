@@ -3,7 +3,10 @@
 #define TENON_RUNTIME_LOADED_MODEL_H_
 
 #include <atomic>
+#include <memory>
 #include <span>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "runtime/engine.h"
@@ -16,13 +19,14 @@ namespace tenon {
 // An engine with signatures: it checks what the host passes, and starts requests.
 class LoadedModel : public Engine {
  public:
-  // `program` must be verified.
-  static absl::StatusOr<std::shared_ptr<const LoadedModel>> Create(const Program& program,
-                                                                   const LoadOptions& options,
-                                                                   const OpRegistry& ops,
-                                                                   Allocator::Owner allocator);
+  using Pointer = std::shared_ptr<const LoadedModel>;
 
-  std::span<const Signature> signatures() const { return signatures_; }
+  // `program` must be verified.
+  static absl::StatusOr<Pointer> Create(const Program& program, const LoadOptions& options,
+                                        const OpRegistry& ops, Allocator::Owner allocator);
+  absl::StatusOr<Pointer> NewInstance() const;
+
+  std::span<const Signature> signatures() const { return entries_->signatures; }
 
   absl::Status Run(const Signature& signature, std::span<const Tensor> inputs,
                    std::vector<Tensor>& outputs, const RunOptions& options) const;
@@ -30,6 +34,16 @@ class LoadedModel : public Engine {
                 const RunOptions& options) const;
 
  private:
+  // The ways into the program, which instances share.
+  struct Entries {
+    std::vector<Signature> signatures;
+    std::vector<const LinkedFunction*> functions;
+    std::vector<std::unique_ptr<RowSplitter>> splitters;  // Null where rows must stay together.
+    std::vector<std::pair<std::string, const LinkedFunction*>> initializers;
+    std::atomic<int> requests = 0;  // Counted only up to the second.
+  };
+
+  absl::Status Initialize() const;
   absl::StatusOr<const LinkedFunction*> Admit(const Signature& signature,
                                               std::span<const Tensor> inputs) const;
   void NoteRequest() const;
@@ -42,10 +56,7 @@ class LoadedModel : public Engine {
   void StartHere(const Signature& signature, std::vector<Tensor> inputs, Model::Callback done,
                  const RunOptions& options, bool was_queued) const;
 
-  mutable std::atomic<int> requests_ = 0;  // Counted only up to the second.
-  std::vector<Signature> signatures_;
-  std::vector<const LinkedFunction*> entry_functions_;
-  std::vector<std::unique_ptr<RowSplitter>> splitters_;  // Null where rows must stay together.
+  std::shared_ptr<Entries> entries_;
 };
 
 }  // namespace tenon

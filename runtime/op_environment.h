@@ -22,6 +22,7 @@ class OpEnvironment {
   Allocator* allocator() const { return allocator_; }
   const ResourceTable& resources() const { return resources_; }
   Profiler* profiler() const { return profiler_; }  // Null unless the request is profiled.
+  bool checks_numerics() const { return checks_numerics_; }
   int threads() const { return crew_ == nullptr ? 1 : crew_->threads(); }
 
   virtual void ParallelFor(int64_t count, double nanos_each, Parallelism::Body body) {
@@ -56,6 +57,7 @@ class OpEnvironment {
 
   Crew::Member member_;
   Profiler* profiler_ = nullptr;
+  bool checks_numerics_ = false;
 
  private:
   Allocator* allocator_;

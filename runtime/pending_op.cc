@@ -64,7 +64,7 @@ bool AsyncContext::is_nested() const { return pending().request_->nesting() > 0;
 bool AsyncContext::has_blocked_caller() const { return pending().request_->has_blocked_caller(); }
 
 const Tensor& AsyncContext::resource(ResourceSlot slot) const {
-  return pending().request_->engine().program.resources[slot];
+  return pending().request_->engine().resources[slot];
 }
 
 Allocator* AsyncContext::allocator() const { return pending().request_->engine().allocator.get(); }

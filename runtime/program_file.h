@@ -30,6 +30,9 @@ absl::StatusOr<ProgramFile> ReadProgram(std::string_view bytes, Allocator* alloc
 absl::StatusOr<ProgramFile> ReadProgramFile(const std::string& path,
                                             Allocator* allocator = nullptr);
 
+// The constants point into the file itself, which must not change while they live.
+absl::StatusOr<ProgramFile> MapProgramFile(const std::string& path, Allocator* allocator = nullptr);
+
 // Whether a file that starts with `bytes` claims to be a .tnb. Eight bytes are enough.
 bool LooksLikeProgram(std::string_view bytes);
 

@@ -10,6 +10,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "runtime/allocator.h"
 #include "runtime/file_layout.h"
+#include "runtime/mapped_file.h"
 #include "runtime/program_decoder.h"
 #include "runtime/program_file.h"
 #include "runtime/verifier.h"
@@ -38,7 +39,9 @@ absl::StatusOr<FileHeader> ReadHeader(std::string_view start, size_t size) {
   return header;
 }
 
-absl::StatusOr<ProgramFile> Open(const Ref<Buffer>& file, Allocator* allocator) {
+// `File` is a Buffer or a MappedFile.
+template <typename File>
+absl::StatusOr<ProgramFile> Open(const Ref<File>& file, Allocator* allocator) {
   TENON_ASSIGN_OR_RETURN(
       const FileHeader header,
       ReadHeader({reinterpret_cast<const char*>(file->data()), file->size()}, file->size()));
@@ -96,6 +99,13 @@ absl::StatusOr<ProgramFile> ReadProgram(std::string_view bytes, Allocator* alloc
   if (!file) return Buffer::Refusal(bytes.size(), allocator);
   std::memcpy(file->data(), bytes.data(), bytes.size());
   return Open(file, allocator);
+}
+
+absl::StatusOr<ProgramFile> MapProgramFile(const std::string& path, Allocator* allocator) {
+  const absl::StatusOr<Ref<MappedFile>> mapped = MappedFile::Open(path);
+  absl::StatusOr<ProgramFile> file = mapped.ok() ? Open(*mapped, allocator) : mapped.status();
+  if (!file.ok()) return Annotate(file.status(), path);
+  return file;
 }
 
 absl::StatusOr<ProgramFile> ReadProgramFile(const std::string& path, Allocator* allocator) {

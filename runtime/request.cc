@@ -275,7 +275,7 @@ Request::Task Request::TakeDueAlarm() {
 
 void Request::Call(FunctionId function, std::vector<Tensor> arguments, const RunOptions& options,
                    Model::Callback done) {
-  const std::vector<LinkedFunction>& functions = engine_.program.functions;
+  const std::vector<LinkedFunction>& functions = engine_.program->functions;
   if (function.index >= functions.size() ||
       functions[function.index].num_parameters != arguments.size()) {
     return done(InvalidArgument("its function does not take ", arguments.size(), " arguments"));

@@ -5,7 +5,6 @@
 #include <functional>
 #include <map>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "tenon/op_context.h"
@@ -16,15 +15,12 @@ namespace tenon {
 // table is then immutable; each resource guards its own contents.
 class ResourceTable {
  public:
-  ResourceSlot Declare(std::string key, const std::function<Ref<Object>()>& make) {
-    const ResourceSlot next{static_cast<int>(handles_.size())};
-    if (!key.empty()) {
-      const auto [entry, is_new] = slots_.try_emplace(std::move(key), next);
-      if (!is_new) return entry->second;
-    }
-    handles_.push_back(Tensor::Handle(DType::kResource, make()));
-    return next;
-  }
+  ResourceSlot Declare(std::string key, const std::function<Ref<Object>()>& make);
+
+  // For another instance: the same resources, but for a blank one in place of each State.
+  ResourceTable WithBlankState() const;
+  // `fresh` came from WithBlankState.
+  void TakeState(const ResourceTable& fresh) const;
 
   const Tensor& operator[](ResourceSlot slot) const { return handles_[slot.index]; }
   const std::vector<Tensor>& handles() const { return handles_; }

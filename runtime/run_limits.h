@@ -13,7 +13,7 @@
 namespace tenon {
 
 struct RunLimits {
-  explicit RunLimits(const RunOptions& options) {
+  explicit RunLimits(const RunOptions& options) : check_numerics(options.check_numerics) {
     if (options.cancel) cancel = CancelState::Of(*options.cancel);
     if (options.deadline == absl::InfiniteFuture()) return;
     constexpr absl::Duration kCentury = absl::Hours(24 * 365 * 100);  // Well within an Instant.
@@ -33,6 +33,7 @@ struct RunLimits {
 
   Instant deadline = kNever;
   std::shared_ptr<CancelState> cancel;
+  bool check_numerics;
 };
 
 }  // namespace tenon

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/cleanup/cleanup.h"
+#include "runtime/check_numerics.h"
 #include "runtime/huge_pages.h"
 #include "runtime/op_runner.h"
 #include "runtime/plan_recorder.h"
@@ -13,7 +14,8 @@ namespace tenon {
 absl::Status Workspace::RunOtherShapes(const Segment& segment, Tensor* frame,
                                        OpEnvironment& environment) {
   const std::optional<uint64_t> hash = PlanKey::Hash(segment, frame);
-  if (!hash) return RunOpByOp(segment, frame, environment, nullptr);
+  if (!hash || environment.checks_numerics())
+    return RunOpByOp(segment, frame, environment, nullptr);
   Ref<Plan>& recent = recent_plans_[segment.id];
   if (Ref<Plan> plan = segment.plans.Find(*hash); plan && plan->Matches(frame)) {
     recent = std::move(plan);
@@ -75,10 +77,16 @@ absl::Status Workspace::RunOpByOp(const Segment& segment, Tensor* frame, OpEnvir
     operands_.clear();
     for (uint32_t input : op.inputs) operands_.push_back(values_[input]);
     Tensor* const* results = values_.data() + op.first_output;
+    std::optional<NumericsCheck> numerics;
+    if (environment.checks_numerics()) [[unlikely]]
+      numerics.emplace(operands_);
     if (profiler != nullptr) profiler->BeginNode();
-    const absl::Status status = runner.RunPlanned(
+    absl::Status status = runner.RunPlanned(
         [&bound](PrepareContext& context) { return bound.Prepare(context); },
         {bound.types(), operands_.data(), op.knowledge.data(), op.expiring.get(), results});
+    if (numerics && status.ok()) [[unlikely]] {
+      status = numerics->Judge({results, bound.types().output_types().size()});
+    }
     if (!status.ok()) [[unlikely]]
       return op.node->Blame(status, operands_);
     if (profiler != nullptr) profiler->EndNode(*op.node, runner.last_flops());

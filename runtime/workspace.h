@@ -24,8 +24,9 @@ class Workspace {
   // Reads the segment's inputs from `frame`, and leaves its outputs there.
   absl::Status RunSegment(const Segment& segment, Tensor* frame, OpEnvironment& environment) {
     const Plan* plan = recent_plans_[segment.id].get();
-    if (plan == nullptr || !plan->Matches(frame))
+    if (plan == nullptr || !plan->Matches(frame) || environment.checks_numerics()) {
       return RunOtherShapes(segment, frame, environment);
+    }
     return Replay(*plan, segment, frame, environment);
   }
 

@@ -24,6 +24,19 @@ namespace tenon {
 
 class LoadedModel;
 
+// Makes a signature that gives only some outputs of another, and skips the work that only the rest
+// need.
+struct OutputSelection {
+  std::string signature;  // Empty means the default one.
+  std::vector<std::string> outputs;
+  std::string name;  // Of the new signature. Empty means that it replaces the old one.
+};
+
+struct WarmUpRequest {
+  std::string signature;       // Empty means the default one.
+  std::vector<Tensor> inputs;  // None means zeros and empty strings, with 1 for each unknown size.
+};
+
 struct LoadOptions {
   // The most threads that work on one request, its caller included. With 1, a blocking call starts
   // no thread. 0 means the executor's concurrency.
@@ -37,10 +50,21 @@ struct LoadOptions {
   size_t memory_limit = 0;
 
   BatchingOptions batching;
+
+  // Load maps the file instead of copying it, so processes share one copy of the weights, which
+  // does not count against `memory_limit`. The file must then not be written or cut while the model
+  // is loaded. Replace it by renaming, as the compiler does.
+  bool map_file = false;
+
+  std::vector<OutputSelection> selections;
+
+  // Requests that loading runs until their plans and memory are ready, on an instance of their own,
+  // so they change no variable. A failure fails the load. They may start threads.
+  std::vector<WarmUpRequest> warm_up;
 };
 
 struct RunOptions {
-  // These are checked between ops, so one long kernel can overrun them.
+  // These are checked between ops, and about every millisecond inside long ones.
   absl::Time deadline = absl::InfiniteFuture();
   std::optional<CancelHandle> cancel;
 
@@ -55,6 +79,9 @@ struct RunOptions {
 
   // If set, the request adds to it the time of each node. One request at a time may use it.
   Profile* profile = nullptr;
+
+  // Fails the request at the first node that makes a NaN or an infinity. It is slow.
+  bool check_numerics = false;
 };
 
 // A compiled program and its weights, ready to serve.
@@ -65,9 +92,9 @@ class Model {
  public:
   using Callback = absl::AnyInvocable<void(absl::StatusOr<std::vector<Tensor>>)>;
 
-  // Reads and verifies a .tnb and runs its initializers, starting no threads. The file is copied,
-  // so it may be overwritten afterwards. A damaged file is kDataLoss; missing ops are one
-  // kUnimplemented that lists them all.
+  // Reads and verifies a .tnb and runs its initializers, starting no threads. By default the file
+  // is copied, so it may be overwritten afterwards. A damaged file is kDataLoss; missing ops are
+  // one kUnimplemented that lists them all.
   static absl::StatusOr<Model> Load(const std::string& path, const LoadOptions& options = {},
                                     const OpRegistry& ops = BuiltinOps());
   static absl::StatusOr<Model> LoadFromMemory(std::string_view bytes,
@@ -95,7 +122,16 @@ class Model {
   void RunAsync(const Signature& signature, std::vector<Tensor> inputs, Callback done,
                 const RunOptions& options = {}) const;
 
-  // What counts against LoadOptions::memory_limit now.
+  // A model with variables, mutable tables, random streams and batch queues of its own, as they
+  // were just after loading. It shares all else: the weights, the plans, the memory limit and the
+  // Signature objects. Either may outlive the other.
+  absl::StatusOr<Model> NewInstance() const;
+
+  // Puts this instance's state back as it was just after loading. A request that runs meanwhile may
+  // see some variables before and some after. After an error, nothing has changed.
+  absl::Status Reset() const;
+
+  // What counts against LoadOptions::memory_limit now, for all instances together.
   size_t memory_in_use() const;
 
   // One entry for each batch queue.
@@ -106,7 +142,9 @@ class Model {
   void Shutdown() const;
 
  private:
-  explicit Model(std::shared_ptr<const LoadedModel> loaded) : loaded_(std::move(loaded)) {}
+  friend class ModelLoader;
+
+  explicit Model(const std::shared_ptr<const LoadedModel>& loaded);
 
   std::shared_ptr<const LoadedModel> loaded_;
 };

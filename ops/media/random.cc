@@ -12,6 +12,7 @@
 #include "ops/media/distributions.h"
 #include "ops/media/media_ops.h"
 #include "ops/scalar.h"
+#include "tenon/state.h"
 
 namespace tenon {
 namespace {
@@ -111,13 +112,18 @@ absl::Status GetKeyCounterAlg(PrepareContext& c) {
 }
 
 // Hands each call its own stretch of one stream.
-class Generator final : public Object {
+class Generator final : public State {
  public:
-  Generator(uint64_t seed, uint64_t seed2) : start_{seed, 0, seed2} {
-    if (seed != 0 || seed2 != 0) return;
+  Generator(uint64_t seed, uint64_t seed2) : seed_(seed), seed2_(seed2), start_{seed, 0, seed2} {
+    if (is_seeded()) return;
     std::random_device entropy;
     std::uniform_int_distribution<uint64_t> any;
     start_ = {any(entropy), 0, any(entropy)};
+  }
+
+  Ref<State> MakeBlank() const override { return MakeRef<Generator>(seed_, seed2_); }
+  void TakeContents(State& fresh) override {
+    if (is_seeded()) taken_ = static_cast<Generator&>(fresh).taken_.load();
   }
 
   Philox Take(uint64_t blocks) {
@@ -125,6 +131,10 @@ class Generator final : public Object {
   }
 
  private:
+  bool is_seeded() const { return seed_ != 0 || seed2_ != 0; }
+
+  const uint64_t seed_;
+  const uint64_t seed2_;
   Philox start_;
   std::atomic<uint64_t> taken_ = 0;
 };

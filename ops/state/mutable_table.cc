@@ -46,6 +46,18 @@ absl::Status Unpack(std::string_view packed, Tensor& values, int64_t first, Allo
 
 }  // namespace
 
+Ref<State> MutableTable::MakeBlank() const {
+  return MakeRef<MutableTable>(key_type_, value_type_, value_shape_);
+}
+
+void MutableTable::TakeContents(State& fresh) {
+  auto& other = static_cast<MutableTable&>(fresh);
+  const std::lock_guard lock(mutex_);
+  entries_.swap(other.entries_);
+  std::swap(bytes_, other.bytes_);
+  room_.Swap(other.room_);
+}
+
 int64_t MutableTable::size() const {
   const std::shared_lock lock(mutex_);
   return std::ssize(entries_);

@@ -10,15 +10,19 @@
 #include "absl/container/flat_hash_map.h"
 #include "runtime/allocator.h"
 #include "tenon/op_context.h"
+#include "tenon/state.h"
 
 namespace tenon {
 
 // Maps a scalar to a tensor of one shape. Thread-safe. The methods that take a context are the ops
 // of those names, whose first operand is this table.
-class MutableTable final : public Object {
+class MutableTable final : public State {
  public:
   MutableTable(DType key_type, DType value_type, Shape value_shape)
       : key_type_(key_type), value_type_(value_type), value_shape_(std::move(value_shape)) {}
+
+  Ref<State> MakeBlank() const override;
+  void TakeContents(State& fresh) override;
 
   int64_t size() const;
 

@@ -2,23 +2,31 @@
 #ifndef TENON_OPS_STATE_VARIABLE_H_
 #define TENON_OPS_STATE_VARIABLE_H_
 
+#include <mutex>
 #include <shared_mutex>
 #include <string>
 #include <utility>
 
+#include "tenon/state.h"
 #include "tenon/tensor.h"
 
 namespace tenon {
 
 // A tensor that requests share. A read shares its elements, so a write changes them in place only
 // when no earlier read is still alive. An op holds the mutex for the whole of its update.
-class Variable final : public Object {
+class Variable final : public State {
  public:
   explicit Variable(std::string name) : name_(std::move(name)) {}
 
   static absl::StatusOr<Variable*> Of(const Tensor& handle) {
     if (Variable* variable = handle.object<Variable>()) return variable;
     return InvalidArgument("the handle is not that of a variable");
+  }
+
+  Ref<State> MakeBlank() const override { return MakeRef<Variable>(name_); }
+  void TakeContents(State& fresh) override {
+    const std::lock_guard lock(mutex_);
+    std::swap(value_, static_cast<Variable&>(fresh).value_);
   }
 
   const std::string& name() const { return name_; }
