@@ -1,5 +1,5 @@
 tenon_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
-add_library(tenon_batching STATIC ${sources})
+add_library(tenon_batching OBJECT ${sources})
 tenon_configure(tenon_batching)
 target_link_libraries(tenon_batching
   PUBLIC tenon_runtime

@@ -11,6 +11,8 @@ function(tenon_configure target)
     -ffp-contract=off
     -fno-math-errno
     -fno-semantic-interposition
+    # A host that names no build type still wants fast kernels.
+    $<$<CONFIG:>:-O2>
     -Wall -Wextra -Wno-missing-field-initializers
     $<$<BOOL:${TENON_WERROR}>:-Werror>)
 endfunction()
@@ -19,4 +21,24 @@ endfunction()
 function(tenon_sources variable folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
   set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Lets the shared library `target` export only what the version script `exports` names.
+function(tenon_export_only target exports)
+  target_link_options(${target} PRIVATE
+    LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions LINKER:--as-needed)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${exports})
+  # Without a macro of its own, it is compiled just as a static library is.
+  set_target_properties(${target} PROPERTIES DEFINE_SYMBOL "")
+endfunction()
+
+# Offers the C++ library `target` to hosts, as tenon::<name> and libtenon_<name>.
+function(tenon_publish target name)
+  add_library(tenon::${name} ALIAS ${target})
+  # Only the C API keeps its binary interface from one version to the next.
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${name} OUTPUT_NAME tenon_${name} SOVERSION ${PROJECT_VERSION})
+  if(BUILD_SHARED_LIBS)
+    tenon_export_only(${target} ${PROJECT_SOURCE_DIR}/cmake/cxx_api.map)
+  endif()
 endfunction()

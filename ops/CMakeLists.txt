@@ -1,7 +1,4 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(GIF REQUIRED)
-find_package(JPEG REQUIRED)
-find_package(PNG REQUIRED)
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(HIGHWAYHASH_INCLUDE_DIR highwayhash/sip_hash.h REQUIRED)
@@ -10,7 +7,17 @@ find_library(RE2_LIBRARY re2 REQUIRED)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
 
 tenon_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
-add_library(tenon_ops STATIC ${sources})
+if(TENON_IMAGE_CODECS)
+  find_package(GIF REQUIRED)
+  find_package(JPEG REQUIRED)
+  find_package(PNG REQUIRED)
+  set(codec_libraries GIF::GIF JPEG::JPEG PNG::PNG)
+else()
+  list(FILTER sources EXCLUDE REGEX "/media/codecs/[^/]+$")
+  set_source_files_properties(media/register.cc PROPERTIES COMPILE_DEFINITIONS TENON_NO_IMAGE_CODECS)
+endif()
+
+add_library(tenon_ops OBJECT ${sources})
 tenon_configure(tenon_ops)
 target_include_directories(tenon_ops SYSTEM PRIVATE
   ${HIGHWAY_INCLUDE_DIR} ${HIGHWAYHASH_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
@@ -21,5 +28,6 @@ target_compile_definitions(tenon_ops PRIVATE
   EIGEN_DONT_PARALLELIZE)
 target_link_libraries(tenon_ops
   PUBLIC tenon_batching
-  PRIVATE absl::flat_hash_map absl::str_format absl::strings absl::synchronization Eigen3::Eigen
-          ${FARMHASH_LIBRARY} ${UNISTRING_LIBRARY} ${RE2_LIBRARY} GIF::GIF JPEG::JPEG PNG::PNG)
+  PRIVATE absl::flat_hash_map absl::str_format absl::strings absl::synchronization
+          $<BUILD_INTERFACE:Eigen3::Eigen> ${FARMHASH_LIBRARY} ${UNISTRING_LIBRARY} ${RE2_LIBRARY}
+          ${codec_libraries})

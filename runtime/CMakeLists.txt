@@ -10,12 +10,10 @@ add_custom_command(
   DEPENDS program.fbs)
 
 tenon_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
-add_library(tenon_runtime STATIC ${sources} program_generated.h)
+add_library(tenon_runtime OBJECT ${sources} program_generated.h)
 tenon_configure(tenon_runtime)
-target_include_directories(tenon_runtime PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(tenon_runtime SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(tenon_runtime
-  PUBLIC absl::any_invocable absl::function_ref absl::inlined_vector absl::status absl::statusor
-         absl::time
+  PUBLIC tenon_headers
   PRIVATE absl::cleanup absl::fixed_array absl::flat_hash_map absl::strings TBB::tbb
           Threads::Threads)

@@ -7,7 +7,9 @@ void RegisterMediaOps(OpRegistry& ops) {
   RegisterAudioFeatureOps(ops);
   RegisterCropAndResize(ops);
   RegisterFftOps(ops);
+#ifndef TENON_NO_IMAGE_CODECS
   RegisterImageDecodingOps(ops);
+#endif
   RegisterLinearAlgebraOps(ops);
   RegisterPatchOps(ops);
   RegisterRandomOps(ops);

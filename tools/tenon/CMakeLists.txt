@@ -10,8 +10,6 @@ target_link_libraries(tenon_load_generator PUBLIC tenon_tensor_files PRIVATE abs
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(tenon ${sources})
 tenon_configure(tenon)
-set_source_files_properties(command_line.cc PROPERTIES
-  COMPILE_DEFINITIONS TENON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tenon PRIVATE
   tenon_tcmalloc tenon_compiler tenon_load_generator tenon_api absl::str_format absl::strings
   CLI11::CLI11)

@@ -11,6 +11,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "runtime/program_file.h"
+#include "tenon/version.h"
 
 namespace tenon {
 namespace {
