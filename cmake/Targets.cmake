@@ -17,6 +17,12 @@ function(tenon_configure target)
     $<$<BOOL:${TENON_WERROR}>:-Werror>)
 endfunction()
 
+# The same for a part of the runtime, which must have no static initializers.
+function(tenon_configure_runtime target)
+  tenon_configure(${target})
+  target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_SOURCE_DIR}/cmake/shims)
+endfunction()
+
 # Sets `variable` to the .cc files in and below `folder`, so that adding one needs no edit here.
 function(tenon_sources variable folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)

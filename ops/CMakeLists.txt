@@ -18,7 +18,7 @@ else()
 endif()
 
 add_library(tenon_ops OBJECT ${sources})
-tenon_configure(tenon_ops)
+tenon_configure_runtime(tenon_ops)
 target_include_directories(tenon_ops SYSTEM PRIVATE
   ${HIGHWAY_INCLUDE_DIR} ${HIGHWAYHASH_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 target_compile_definitions(tenon_ops PRIVATE

@@ -11,7 +11,7 @@ add_custom_command(
 
 tenon_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(tenon_runtime OBJECT ${sources} program_generated.h)
-tenon_configure(tenon_runtime)
+tenon_configure_runtime(tenon_runtime)
 target_include_directories(tenon_runtime SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(tenon_runtime
   PUBLIC tenon_headers
