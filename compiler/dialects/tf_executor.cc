@@ -13,14 +13,7 @@
 namespace tenon::tf_executor {
 namespace {
 
-// The values that end `contents`, without the control edges after them.
-mlir::OperandRange DataOf(mlir::Region& contents) {
-  mlir::OperandRange values = contents.back().back().getOperands();
-  while (!values.empty() && llvm::isa<ControlType>(values.back().getType())) {
-    values = values.drop_back();
-  }
-  return values;
-}
+mlir::OperandRange DataOf(mlir::Region& contents) { return DataOperands(&contents.back().back()); }
 
 // The syntax spells no result types: they are those of the terminator's operands.
 template <typename Op>
@@ -49,9 +42,18 @@ mlir::LogicalResult VerifyOutputs(Op op) {
 
 }  // namespace
 
+mlir::OperandRange DataOperands(mlir::Operation* op) {
+  mlir::OperandRange values = op->getOperands();
+  while (!values.empty() && llvm::isa<ControlType>(values.back().getType())) {
+    values = values.drop_back();
+  }
+  return values;
+}
+
 void TfExecutorDialect::initialize() {
-  addTypes<ControlType>();
-  addOperations<GraphOp, IslandOp, FetchOp, YieldOp, ControlTriggerOp>();
+  addTypes<ControlType, TokenType>();
+  addOperations<GraphOp, IslandOp, FetchOp, YieldOp, ControlTriggerOp, SwitchOp, SwitchNOp, MergeOp,
+                EnterOp, ExitOp, LoopCondOp, SourceOp, SinkOp>();
   allowUnknownOperations();  // So that they are listed with the other unsupported ops.
 }
 

@@ -13,4 +13,11 @@
 #define GET_OP_CLASSES
 #include "dialects/tf_executor.op.h.inc"
 
+namespace tenon::tf_executor {
+
+// The op's operands, without the control edges after them.
+mlir::OperandRange DataOperands(mlir::Operation* op);
+
+}  // namespace tenon::tf_executor
+
 #endif  // TENON_COMPILER_DIALECTS_TF_EXECUTOR_H_
