@@ -15,6 +15,10 @@ function(tenon_configure target)
     $<$<CONFIG:>:-O2>
     -Wall -Wextra -Wno-missing-field-initializers
     $<$<BOOL:${TENON_WERROR}>:-Werror>)
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "EXECUTABLE" AND CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
+    target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/sanitizer_options.cc)
+  endif()
 endfunction()
 
 # The same for a part of the runtime, which must have no static initializers.

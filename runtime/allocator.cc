@@ -3,12 +3,31 @@
 #include <new>
 
 #include "runtime/huge_pages.h"
+#include "runtime/sanitizer.h"
 
 namespace tenon {
 namespace {
 
 // What each buffer counts for beyond its size.
 constexpr size_t kOverhead = sizeof(Buffer) + Buffer::kAlignment;
+
+void* NewBlock(size_t size, size_t room, size_t alignment) {
+  if constexpr (kHasAddressSanitizer) {
+    // The block ends where the data does, so that any overrun is seen.
+    return ::operator new(AlignUp(sizeof(Buffer)) + size, std::align_val_t{Buffer::kAlignment},
+                          std::nothrow);
+  }
+  // Plain allocation with slack is several times faster than glibc's aligned allocation.
+  return ::operator new(sizeof(Buffer) + alignment + room, std::nothrow);
+}
+
+void DeleteBlock(void* block) {
+  if constexpr (kHasAddressSanitizer) {
+    ::operator delete(block, std::align_val_t{Buffer::kAlignment});
+  } else {
+    ::operator delete(block);
+  }
+}
 
 }  // namespace
 
@@ -33,7 +52,7 @@ absl::Status Reservation::GrowTo(size_t bytes, Allocator* allocator) {
 }
 
 Ref<Buffer> Buffer::AllocateLasting(size_t size, Allocator* allocator) {
-  if (size < kLeastForHugePages) return Allocate(size, allocator);
+  if (size < kLeastForHugePages || kHasAddressSanitizer) return Allocate(size, allocator);
   return AllocateAligned(size, AlignUp(size, kHugePage), kHugePage, allocator);
 }
 
@@ -41,8 +60,7 @@ Ref<Buffer> Buffer::AllocateAligned(size_t size, size_t room, size_t alignment,
                                     Allocator* allocator) {
   if (size > PTRDIFF_MAX / 2) return {};
   if (allocator != nullptr && !allocator->Charge(size + kOverhead).ok()) return {};
-  // Plain allocation with slack is several times faster than glibc's aligned allocation.
-  void* block = ::operator new(sizeof(Buffer) + alignment + room, std::nothrow);
+  void* block = NewBlock(size, room, alignment);
   if (block == nullptr) {
     if (allocator != nullptr) allocator->Refund(size + kOverhead);
     return {};
@@ -62,7 +80,7 @@ absl::Status Buffer::Refusal(size_t size, const Allocator* allocator) {
 void Buffer::Destroy() {
   if (allocator_ != nullptr) allocator_->Refund(size_ + kOverhead);
   this->~Buffer();
-  ::operator delete(static_cast<void*>(this));
+  DeleteBlock(this);
 }
 
 }  // namespace tenon

@@ -20,7 +20,10 @@ class Scratch {
   Scratch& operator=(const Scratch&) = delete;
 
   absl::StatusOr<std::span<T>> Allocate(uint64_t count, Allocator* allocator) {
-    if (count <= kInlineBytes / sizeof(T)) return std::span(reinterpret_cast<T*>(inline_), count);
+    if (count <= kInlineBytes / sizeof(T)) {
+      // It ends where the array does, so that AddressSanitizer sees an overrun.
+      return std::span(reinterpret_cast<T*>(inline_ + kInlineBytes) - count, count);
+    }
     const size_t bytes = count > SIZE_MAX / sizeof(T) ? SIZE_MAX : count * sizeof(T);
     buffer_ = Buffer::Allocate(bytes, allocator);
     if (!buffer_) return Buffer::Refusal(bytes, allocator);
@@ -30,8 +33,8 @@ class Scratch {
  private:
   static constexpr size_t kInlineBytes = 2048;
 
-  alignas(T) std::byte inline_[kInlineBytes];
   Ref<Buffer> buffer_;
+  alignas(T) std::byte inline_[kInlineBytes];
 };
 
 }  // namespace tenon

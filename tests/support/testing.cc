@@ -1,10 +1,16 @@
 #include "tests/support/testing.h"
 
 #include <cmath>
+#include <cstdlib>
+#include <fstream>
+#include <map>
+#include <mutex>
 
 #include "ops/visit_type.h"
 #include "runtime/evaluate.h"
 #include "tenon/builtin_ops.h"
+#include "tests/support/program_builder.h"
+#include "tests/support/shape_rule.h"
 
 namespace tenon {
 namespace {
@@ -23,35 +29,24 @@ bool IsNear(T got, T want, double tolerance) {
   }
 }
 
-// Hides every size, then only the first, and gives each hidden size a name.
-void CheckShapeRule(const BoundOp& op, const std::vector<Tensor>& inputs,
-                    const std::vector<Tensor>& outputs) {
-  for (const int hidden_axes : {Shape::kMaxRank, 1}) {
-    std::vector<int64_t> named_sizes;
-    std::vector<StaticOperand> operands;
-    for (const Tensor& input : inputs) {
-      StaticOperand& operand = operands.emplace_back(StaticOperand{input.shape()});
-      if (op.reads_value(static_cast<int>(operands.size()) - 1)) {
-        operand.value = input;
-        continue;
-      }
-      for (int axis = 0; axis < std::min(hidden_axes, input.rank()); ++axis) {
-        (*operand.shape)[axis] = kFirstSymbol - std::ssize(named_sizes);
-        named_sizes.push_back(input.shape()[axis]);
-      }
-    }
-    const absl::StatusOr<Inference> inference = InferShapes(op, operands);
-    ASSERT_OK(inference) << "the shape rule of " << op.def().name() << " refuses unknown sizes";
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      if (!inference->shapes[i]) continue;
-      Shape shape = *inference->shapes[i];
-      for (int axis = 0; axis < shape.rank(); ++axis) {
-        if (shape[axis] <= kFirstSymbol) shape[axis] = named_sizes.at(kFirstSymbol - shape[axis]);
-      }
-      EXPECT_TRUE(MayBeEqual(shape, outputs[i].shape()))
-          << "the shape rule of " << op.def().name() << " gives " << shape << " for " << outputs[i];
-    }
+// With TENON_SAVE_CALLS set to a folder, the first small calls of each op become seeds there for
+// fuzz/op_fuzzer.cc.
+void SaveCall(const Node& node, const std::vector<Tensor>& inputs) {
+  constexpr size_t kMostBytes = 4096;
+  constexpr int kMostCalls = 12;
+  static const char* const kFolder = std::getenv("TENON_SAVE_CALLS");
+  if (kFolder == nullptr) return;
+  size_t bytes = 0;
+  for (const Tensor& input : inputs) {
+    if (!kDataTypes.contains(input.dtype())) return;
+    bytes += input.num_bytes();
   }
+  static std::mutex mutex;
+  static std::map<std::string, int> saved;
+  const std::lock_guard lock(mutex);
+  if (bytes > kMostBytes || ++saved[node.op] > kMostCalls) return;
+  const std::string call = BytesOf({.nodes = {node}, .constants = inputs});
+  std::ofstream(Cat(kFolder, '/', node.op, '-', std::hash<std::string>()(call))) << call;
 }
 
 }  // namespace
@@ -106,7 +101,8 @@ absl::StatusOr<std::vector<Tensor>> RunOp(std::string_view name, const std::vect
   const std::shared_ptr<Crew> crew = Crew::Create(DefaultExecutor(), options.threads);
   OpEnvironment environment(nullptr, resources, crew.get());
   TENON_ASSIGN_OR_RETURN(std::vector<Tensor> outputs, Evaluate(*op, inputs, environment));
-  CheckShapeRule(*op, inputs, outputs);
+  EXPECT_OK(CheckShapeRule(*op, inputs, outputs));
+  SaveCall({def->name(), "", input_types, output_types, options.attributes}, inputs);
   return outputs;
 }
 

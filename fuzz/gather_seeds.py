@@ -1,0 +1,113 @@
+#!/usr/bin/python3
+"""Makes a folder of seeds for each fuzz target, from the tests and from fuzz/corpus/<target>."""
+
+import argparse
+import hashlib
+import io
+import os
+import pathlib
+import re
+import shutil
+import struct
+import subprocess
+from typing import Iterable, Iterator
+
+import numpy as np
+
+ROOT = pathlib.Path(__file__).resolve().parent.parent
+MAX_SEED_BYTES = 16384
+
+
+def mlir_seeds() -> Iterator[bytes]:
+    """Each module of the lit tests, without its comments."""
+    for test in sorted((ROOT / "tests").rglob("*")):
+        if test.suffix not in (".mlir", ".test"):
+            continue
+        for part in re.split(rb"(?m)^//(?: -----|--- \S+)$", test.read_bytes()):
+            if b"func.func" in part and b"\nRUN:" not in b"\n" + part:
+                yield re.sub(rb"(?m)^\s*//.*\n", b"", part)
+
+
+def bytecode_seeds(tenon: pathlib.Path, sources: pathlib.Path) -> Iterator[bytes]:
+    """The stored programs, and those of `sources` that compile."""
+    for stored in sorted((ROOT / "tests").rglob("*.tnb")):
+        yield stored.read_bytes()
+    program = sources.parent / "seed.tnb"
+    for source in sorted(sources.iterdir()):
+        command = [tenon, "compile", source, "-o", program]
+        if subprocess.run(command, capture_output=True, check=False).returncode == 0:
+            yield program.read_bytes()
+    program.unlink()
+
+
+def inputs_seeds() -> Iterator[bytes]:
+    for dtype in "? i1 <i2 >i4 i8 u1 u8 f2 f4 >f8 c8 c16 S3 U2 V2".split():
+        array = (np.arange(6) % 2).reshape(3, 2).astype("u2").view("V2" if dtype == "V2" else "u2")
+        for layout in (np.ascontiguousarray, np.asfortranarray):
+            file = io.BytesIO()
+            np.save(file, layout(array.astype(dtype)))
+            yield file.getvalue()
+    for save in (np.savez, np.savez_compressed):
+        file = io.BytesIO()
+        save(file, x=np.ones((1, 2), "f4"), y=np.array(b"text"))
+        yield file.getvalue()
+    yield b'{"signature_name": "s", "instances": [{"x": [1, 2.5e-3], "y": {"b64": "AP8="}}]}'
+    yield b'{"inputs": {"x": [[NaN, -Infinity]], "y": "\\u00e9\\n"}}'
+    yield b'{"instances": [[true, false], [0, 18446744073709551615]]}'
+    yield b'\xef\xbb\xbf{"x": ["a", "b"]}'
+    yield "[[1], [2]]".encode("utf-16")
+
+
+def example_seeds() -> Iterator[bytes]:
+    def field(number: int, body: bytes) -> bytes:
+        return bytes([number << 3 | 2, len(body)]) + body
+
+    def entries(features: dict[bytes, bytes]) -> bytes:
+        return b"".join(field(1, field(1, key) + field(2, body)) for key, body in features.items())
+
+    word = field(1, field(1, b"word"))
+    packed_floats = field(2, field(1, struct.pack("<2f", 1, 2)))
+    plain_floats = field(2, b"\x0d" + struct.pack("<f", 3) + b"\x0d" + struct.pack("<f", 4))
+    for floats, ints in ((packed_floats, field(1, b"\x01\xff\x01")), (plain_floats, b"\x08\x05" * 2)):
+        features = {b"b": word, b"f": floats, b"i": field(3, ints)}
+        features |= {key + b"2": body for key, body in features.items()}
+        example = field(1, entries(features))
+        steps = {key: field(1, features[key]) * 2 for key in (b"b", b"f2", b"i")}
+        yield example
+        yield example + b"\n--\n" + field(1, entries({b"b": word})) + field(2, entries(steps))
+
+
+def save_op_calls(tests: Iterable[pathlib.Path], folder: pathlib.Path) -> None:
+    """Has the tests of ops save the calls that they make."""
+    folder.mkdir(exist_ok=True)
+    environment = os.environ | {"TENON_SAVE_CALLS": str(folder)}
+    for test in tests:
+        subprocess.run([test], env=environment, capture_output=True, check=False)
+
+
+def save(folder: pathlib.Path, seeds: Iterable[bytes], suffix: str = "") -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for seed in seeds:
+        if len(seed) <= MAX_SEED_BYTES:
+            (folder / (hashlib.sha1(seed).hexdigest() + suffix)).write_bytes(seed)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bin", type=pathlib.Path, help="the folder that holds tenon")
+    parser.add_argument("seeds", type=pathlib.Path, help="the folder to make")
+    parser.add_argument("--op-calls", action="store_true", help="also run bin/*_test, for seeds")
+    arguments = parser.parse_args()
+    seeds = arguments.seeds
+    shutil.rmtree(seeds, ignore_errors=True)
+    shutil.copytree(ROOT / "fuzz/corpus", seeds)
+    save(seeds / "mlir", mlir_seeds(), ".mlir")
+    save(seeds / "bytecode", bytecode_seeds(arguments.bin / "tenon", seeds / "mlir"))
+    save(seeds / "inputs", inputs_seeds())
+    save(seeds / "example", example_seeds())
+    if arguments.op_calls:
+        save_op_calls(sorted(arguments.bin.glob("*_test")), seeds.resolve() / "op")
+
+
+if __name__ == "__main__":
+    main()

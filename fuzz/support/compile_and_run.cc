@@ -1,0 +1,20 @@
+// Apart from harness.cc, so that only the targets that call it link the compiler.
+#include "fuzz/support/harness.h"
+#include "runtime/program_file.h"
+
+namespace tenon::fuzz {
+
+void CompileAndRun(const ModelSource& source, CompileOptions options) {
+  for (const bool optimize : {false, true}) {
+    options.optimize = optimize;
+    const absl::StatusOr<std::string> program = Compile(source, options);
+    if (!Accepted(program.status())) return;
+    if (program->size() > kMemoryLimit) continue;
+    if (const absl::Status read = ReadProgram(*program).status(); !read.ok()) {
+      Fail(Cat("the compiler wrote a file that cannot be read: ", read.message()));
+    }
+    LoadAndRun(*program);
+  }
+}
+
+}  // namespace tenon::fuzz
