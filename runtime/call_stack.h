@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "runtime/allocator.h"
 #include "runtime/linked_function.h"
 
 namespace tenon {
@@ -27,6 +29,18 @@ class CallStack {
 
   // Valid until the next Push or Spare.
   Tensor* SlotsOf(const Frame& frame) { return slots_.data() + frame.base; }
+
+  // A program decides how many frames there are, so all but a host's own call make room first.
+  bool HasRoomFor(const LinkedFunction& function) const {
+    return used_ + function.num_slots + depth() <= room_;
+  }
+  absl::Status MakeRoomFor(const LinkedFunction& function, Allocator* allocator) {
+    const size_t room = 2 * (used_ + function.num_slots + depth());
+    if (!reservation_) reservation_.emplace();
+    TENON_RETURN_IF_ERROR(reservation_->GrowTo(room * sizeof(Tensor), allocator));
+    room_ = room;
+    return absl::OkStatus();
+  }
 
   // Gives the new frame's slots.
   Tensor* Push(const LinkedFunction& function) {
@@ -55,13 +69,24 @@ class CallStack {
     if (slots_.size() > kMaxKeptSlots) slots_ = std::vector<Tensor>();
     frames_.clear();
     used_ = 0;
+    if (room_ > kMostRoomKept) {
+      slots_ = std::vector<Tensor>();
+      reservation_.reset();
+      room_ = kFreeRoom;
+    }
   }
 
  private:
+  // Room is counted in slots, and a frame takes one more for itself.
+  static constexpr size_t kFreeRoom = 32;
+  static constexpr size_t kMostRoomKept = 4096;
+
   static constexpr size_t kMaxKeptSlots = 1 << 14;  // More are left by a runaway recursion.
 
   std::vector<Tensor> slots_;
   size_t used_ = 0;
+  size_t room_ = kFreeRoom;
+  std::optional<Reservation> reservation_;
   absl::InlinedVector<Frame, 4> frames_;
 };
 

@@ -33,6 +33,7 @@ struct Engine : std::enable_shared_from_this<Engine> {
   // A model's instances share all but the resources.
   std::shared_ptr<Allocator> allocator;
   Executor* executor = nullptr;
+  size_t max_call_depth = 0;
   std::shared_ptr<Crew> crew;  // Null for one thread.
   std::shared_ptr<const LinkedProgram> program;
   std::shared_ptr<WorkspacePool> workspaces;

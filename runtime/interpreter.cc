@@ -181,8 +181,9 @@ absl::Status Interpreter::RunDynamicOp(const LinkedInstruction& instruction, Ten
 
 absl::Status Interpreter::Enter(const LinkedInstruction& instruction, CallStack& stack) {
   if (!Spend(kInstructionNanos)) return Stopped();
-  if (stack.depth() >= kMaxCallDepth) {
-    return ResourceExhausted("calls are nested more than ", kMaxCallDepth, " deep");
+  if (stack.depth() >= engine_.max_call_depth) {
+    return ResourceExhausted("calls are nested more than ", engine_.max_call_depth,
+                             " deep (LoadOptions::max_call_depth, or --max-call-depth)");
   }
   Tensor* frame = stack.SlotsOf(stack.top());
   TENON_ASSIGN_OR_RETURN(const LinkedFunction* callee, ChooseCallee(instruction, frame));
@@ -191,6 +192,9 @@ absl::Status Interpreter::Enter(const LinkedInstruction& instruction, CallStack&
   if (callee == nullptr) {
     for (uint32_t slot : instruction.results) argument++->DeliverTo(frame[slot], frame);
     return absl::OkStatus();
+  }
+  if (!stack.HasRoomFor(*callee)) [[unlikely]] {
+    TENON_RETURN_IF_ERROR(stack.MakeRoomFor(*callee, allocator()));
   }
   Tensor* parameters = stack.Push(*callee);
   frame = stack.SlotsOf(stack.caller());
@@ -246,6 +250,10 @@ absl::Status Interpreter::KeepPromise(const LinkedInstruction& instruction, Tens
   if (instruction.operands.size() == 2) instruction.operands[1].DeliverTo(value, frame);
   Future* future = promise.object<Future>();
   if (future == nullptr) return NotAFuture();
+  // A future that held another could hold itself, or a chain too long to destroy.
+  if (value.dtype() == DType::kResource && value.object<Future>() != nullptr) {
+    return DataLoss("the bytecode keeps a promise with a future");
+  }
   if (!future->Set(std::move(value))) return DataLoss("the bytecode keeps a promise twice");
   promise.Reset();
   request_->OnFutureSet();

@@ -17,7 +17,6 @@ class Request;
 // Runs one stream on this thread, until it returns, fails or has to wait. It knows no op by name.
 class Interpreter final : public OpEnvironment {
  public:
-  static constexpr size_t kMaxCallDepth = 100'000;
   static constexpr int kMaxMapNesting = 32;  // These nest on the thread's own stack.
 
   // `request` may be null if the function cannot suspend.

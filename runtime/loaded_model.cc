@@ -96,6 +96,7 @@ absl::StatusOr<LoadedModel::Pointer> LoadedModel::Create(const Program& program,
   auto model = std::make_shared<LoadedModel>();
   model->allocator = std::move(allocator);
   model->executor = options.executor != nullptr ? options.executor : &DefaultExecutor();
+  model->max_call_depth = options.max_call_depth;
   const auto linked = std::make_shared<LinkedProgram>();
   model->program = linked;
   TENON_RETURN_IF_ERROR(Link(program, ops, *linked, model->resources));
@@ -120,6 +121,7 @@ absl::StatusOr<LoadedModel::Pointer> LoadedModel::Create(const Program& program,
     entries.initializers.emplace_back(program.functions[function].name,
                                       &linked->functions[function]);
   }
+  entries.initializer_timeout = options.initializer_timeout;
   TENON_RETURN_IF_ERROR(model->Initialize());
   // Only now, so that loading starts no thread. The plans so far have scratch for only one.
   reset_workspaces();
@@ -141,9 +143,16 @@ absl::StatusOr<LoadedModel::Pointer> LoadedModel::NewInstance() const {
 }
 
 absl::Status LoadedModel::Initialize() const {
+  if (entries_->initializers.empty()) return absl::OkStatus();
+  const RunOptions options{.deadline = absl::Now() + entries_->initializer_timeout};
   for (const auto& [name, function] : entries_->initializers) {
     std::vector<Tensor> none;
-    const absl::Status status = RunFunction(*function, {}, none, {});
+    absl::Status status = RunFunction(*function, {}, none, options);
+    if (absl::IsDeadlineExceeded(status)) {
+      status = DeadlineExceeded("the initializers ran for more than ",
+                                absl::FormatDuration(entries_->initializer_timeout),
+                                " (LoadOptions::initializer_timeout, or --initializer-timeout)");
+    }
     if (!status.ok()) return Annotate(status, "initializer ", name);
   }
   return absl::OkStatus();

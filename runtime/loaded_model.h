@@ -40,6 +40,7 @@ class LoadedModel : public Engine {
     std::vector<const LinkedFunction*> functions;
     std::vector<std::unique_ptr<RowSplitter>> splitters;  // Null where rows must stay together.
     std::vector<std::pair<std::string, const LinkedFunction*>> initializers;
+    absl::Duration initializer_timeout;
     std::atomic<int> requests = 0;  // Counted only up to the second.
   };
 

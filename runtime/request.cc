@@ -136,6 +136,9 @@ absl::Status Request::Launch(const LinkedFunction& function, std::vector<Tensor>
     idle_children_.push_back(children_.emplace_back(std::make_unique<Stream>()).get());
   }
   Stream* child = idle_children_.back();
+  if (!child->stack.HasRoomFor(function)) {
+    TENON_RETURN_IF_ERROR(child->stack.MakeRoomFor(function, engine_.allocator.get()));
+  }
   idle_children_.pop_back();
   std::ranges::move(arguments, child->stack.Push(function));
   child->returned = std::move(returned);

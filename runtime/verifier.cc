@@ -6,6 +6,8 @@ namespace tenon {
 namespace {
 
 constexpr size_t kMaxParameters = 1 << 16;
+// A parameter takes no room in the file, but some in the linker.
+constexpr size_t kMaxParametersInAll = 1 << 24;
 
 absl::Status ExpectCount(const char* what, size_t actual, size_t expected) {
   if (actual == expected) return absl::OkStatus();
@@ -137,8 +139,13 @@ absl::Status Within(const char* kind, const std::string& name, const absl::Statu
 }  // namespace
 
 absl::Status VerifyProgram(const Program& program) {
+  size_t parameters = 0;
   for (const Function& function : program.functions) {
     TENON_RETURN_IF_ERROR(Within("function", function.name, VerifyOutline(function)));
+    parameters += function.num_parameters;
+  }
+  if (parameters > kMaxParametersInAll) {
+    return DataLoss("its functions have more than ", kMaxParametersInAll, " parameters in all");
   }
   for (const Function& function : program.functions) {
     TENON_RETURN_IF_ERROR(Within("function", function.name, VerifyBody(program, function)));

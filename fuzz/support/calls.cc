@@ -9,6 +9,7 @@
 #include "runtime/program_file.h"
 #include "runtime/resource_table.h"
 #include "tenon/builtin_ops.h"
+#include "tenon/op_registry.h"
 
 namespace tenon::fuzz {
 namespace {

@@ -10,6 +10,7 @@
 #include "runtime/allocator.h"
 #include "runtime/program_file.h"
 #include "tenon/model.h"
+#include "tenon/op_registry.h"
 #include "tools/tensor_files/numbers.h"
 
 namespace tenon::fuzz {
@@ -117,7 +118,10 @@ bool AreSame(std::span<const Tensor> a, std::span<const Tensor> b) {
 
 void LoadAndRun(std::string_view program) {
   const absl::StatusOr<Model> model =
-      Model::LoadFromMemory(program, {.threads = 1, .memory_limit = kMemoryLimit});
+      Model::LoadFromMemory(program, {.threads = 1,
+                                      .memory_limit = kMemoryLimit,
+                                      .max_call_depth = 200,
+                                      .initializer_timeout = kTimeout});
   if (!Accepted(model.status())) return;
   const bool is_pure = IsPure(program);
   constexpr size_t kMostSignatures = 4;

@@ -49,6 +49,12 @@ struct LoadOptions {
   // machine's memory, or the cgroup's limit if that is lower.
   size_t memory_limit = 0;
 
+  // How deep calls, branches and loops may nest. Their frames count against `memory_limit`.
+  size_t max_call_depth = 100'000;
+
+  // How long the model's initializers may run in all, at load and for each new instance.
+  absl::Duration initializer_timeout = absl::Minutes(2);
+
   BatchingOptions batching;
 
   // Load maps the file instead of copying it, so processes share one copy of the weights, which

@@ -180,6 +180,15 @@ void AddRuntimeFlags(CLI::App& app, RuntimeFlags& flags) {
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
       ->transform(Count())  // The last transform runs first.
       ->type_name("SIZE");
+  app.add_option("--max-call-depth", flags.load.max_call_depth, "How deep calls may nest")
+      ->check(Count())
+      ->type_name("N");
+  app.add_option_function<double>(
+         "--initializer-timeout",
+         [&flags](double seconds) { flags.load.initializer_timeout = absl::Seconds(seconds); },
+         "Fail a load whose initializers take longer")
+      ->check(PositiveSeconds())
+      ->type_name("SECONDS");
   AddBatchingFlags(app, flags);
 }
 
