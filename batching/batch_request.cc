@@ -4,6 +4,7 @@
 
 #include "absl/hash/hash.h"
 #include "batching/rows.h"
+#include "runtime/catch_exceptions.h"
 #include "tenon/model.h"
 
 namespace tenon::batching {
@@ -62,7 +63,8 @@ bool BatchRequest::CanJoin(const Task& other) const {
 
 void BatchRequest::Enqueue(Scheduler& scheduler, int queue) {
   const auto self = Ref<BatchRequest>::Share(this);
-  auto on_stop = [self, scheduler = Ref<Scheduler>::Share(&scheduler), queue] {
+  absl::AnyInvocable<void()> on_stop = [self, scheduler = Ref<Scheduler>::Share(&scheduler),
+                                        queue] {
     std::unique_lock lock(self->mutex_);
     self->stopped_ = true;
     std::vector<std::shared_ptr<void>> tokens = std::move(self->tokens_);
@@ -127,11 +129,11 @@ void BatchRequest::Deliver(int64_t first_row, int64_t count, Answer results) {
   if (count == rows) return context_.Finish(std::move(results));
   std::unique_lock lock(mutex_);
   failure_.Update(results.status());
-  if (results.ok()) parts_[first_row] = *std::move(results);
+  if (results.ok()) failure_.Update(Attempted([&] { parts_[first_row] = *std::move(results); }));
   rows_delivered_ += count;
   if (rows_delivered_ < rows) return;
   lock.unlock();
-  context_.Finish(JoinParts());
+  context_.Finish(CatchExceptions([&] { return JoinParts(); }));
 }
 
 Answer BatchRequest::JoinParts() const {

@@ -16,9 +16,24 @@ using Answer = absl::StatusOr<std::vector<Tensor>>;
 
 BatchRequest& RequestOf(const Piece& piece) { return static_cast<BatchRequest&>(*piece.task); }
 
-void Deliver(const Piece& piece, Answer results) {
-  RequestOf(piece).Deliver(piece.first_row, piece.rows, std::move(results));
+void Deliver(Piece& piece, Answer results) {
+  const Piece answered = std::move(piece);
+  RequestOf(answered).Deliver(answered.first_row, answered.rows, std::move(results));
 }
+
+// A batch that has left its queue. Whatever is thrown on its way, its requests are answered.
+struct OwedBatch : Batch {
+  OwedBatch() = default;
+  explicit OwedBatch(Batch batch) : Batch(std::move(batch)) {}
+  OwedBatch(OwedBatch&&) = default;
+  ~OwedBatch() { Fail(OutOfMemory()); }
+
+  void Fail(const absl::Status& failure) {
+    for (Piece& piece : pieces) {
+      if (piece.task) Deliver(piece, failure);
+    }
+  }
+};
 
 // The scheduler's place for a batch, which its reruns share.
 class Flight final : public Object {
@@ -36,13 +51,13 @@ class Flight final : public Object {
 
 // A request that has stopped may not have had its turn to say so.
 void DropStopped(Batch& batch) {
-  std::erase_if(batch.pieces, [&](const Piece& piece) {
+  for (Piece& piece : batch.pieces) {
     const absl::Status status = RunLimits(RequestOf(piece).context().options()).Check();
-    if (status.ok()) return false;
+    if (status.ok()) continue;
     batch.rows -= piece.rows;
     Deliver(piece, status);
-    return true;
-  });
+  }
+  std::erase_if(batch.pieces, [](const Piece& piece) { return !piece.task; });
 }
 
 // The batch stops only when all of its requests have.
@@ -114,24 +129,23 @@ Answer CutResults(const std::vector<Tensor>& results, int64_t first_row, const P
   return part;
 }
 
-void Attempt(Ref<Flight> flight, Batch batch);
+void Attempt(Ref<Flight> flight, OwedBatch batch);
 
-void OnFailure(Ref<Flight> flight, const Batch& batch, const absl::Status& failure, bool has_run) {
+void OnFailure(Ref<Flight> flight, OwedBatch& batch, const absl::Status& failure, bool has_run) {
   const size_t count = batch.pieces.size();
   if (count == 1 || (has_run && RequestOf(batch.pieces[0]).body().has_side_effects)) {
     flight = {};
-    for (const Piece& piece : batch.pieces) Deliver(piece, failure);
-    return;
+    return batch.Fail(failure);
   }
-  Batch halves[2];
-  for (size_t i = 0; i < count; ++i) halves[i < count / 2 ? 0 : 1].Add(batch.pieces[i]);
+  OwedBatch halves[2];
+  for (size_t i = 0; i < count; ++i) halves[i < count / 2 ? 0 : 1].Add(std::move(batch.pieces[i]));
   halves[0].allowed_sizes = halves[1].allowed_sizes = batch.allowed_sizes;
   flight->reruns += 2;
   Attempt(flight, std::move(halves[0]));
   Attempt(std::move(flight), std::move(halves[1]));
 }
 
-void OnResults(Ref<Flight> flight, const Batch& batch, Answer results) {
+void OnResults(Ref<Flight> flight, OwedBatch& batch, Answer results) {
   if (const absl::Status status = CheckResults(batch, results); !status.ok()) {
     return OnFailure(std::move(flight), batch, status, /*has_run=*/true);
   }
@@ -140,13 +154,14 @@ void OnResults(Ref<Flight> flight, const Batch& batch, Answer results) {
   if (is_whole) return Deliver(batch.pieces[0], std::move(results));
   const RingTogether ring_together;
   int64_t first_row = 0;
-  for (const Piece& piece : batch.pieces) {
-    Deliver(piece, CatchExceptions([&] { return CutResults(*results, first_row, piece); }));
+  for (Piece& piece : batch.pieces) {
+    Answer part = CatchExceptions([&] { return CutResults(*results, first_row, piece); });
     first_row += piece.rows;
+    Deliver(piece, std::move(part));
   }
 }
 
-void Attempt(Ref<Flight> flight, Batch batch) {
+void Attempt(Ref<Flight> flight, OwedBatch batch) {
   DropStopped(batch);
   if (batch.pieces.empty()) return;
   Answer arguments = CatchExceptions([&] { return JoinArguments(batch); });
@@ -165,7 +180,13 @@ void Attempt(Ref<Flight> flight, Batch batch) {
 }  // namespace
 
 void RunBatch(Scheduler& scheduler, int queue, Batch batch) {
-  Attempt(MakeRef<Flight>(scheduler, queue), std::move(batch));
+  OwedBatch owed(std::move(batch));
+  Ref<Flight> flight;
+  if (Attempted([&] { flight = MakeRef<Flight>(scheduler, queue); }).ok()) {
+    Attempt(std::move(flight), std::move(owed));
+  } else {
+    scheduler.Release(queue, 0);
+  }
 }
 
 }  // namespace tenon::batching

@@ -96,15 +96,16 @@ Batch Group::Take(Instant now) {
   Batch batch;
   if (batches_.empty()) {
     if (!merges()) allowed_sizes = &policy_.low_priority_allowed_batch_sizes;
+    ReserveForTopUp(batch);
     TopUp(batch, merges() ? policy_.largest_batch() : policy_.largest_low_batch());
   } else {
-    Waiting next = std::move(batches_.front());
-    batches_.pop_front();
-    if (pads && !next.closed && !policy_.is_eager() &&
+    if (pads && !batches_.front().closed && !policy_.is_eager() &&
         policy_.batch_padding_policy == PaddingPolicy::kBatchDown) {
-      TrimDown(next, now);
+      TrimDown(now);
     }
-    batch = std::move(static_cast<Batch&>(next));
+    ReserveForTopUp(batches_.front());
+    batch = std::move(static_cast<Batch&>(batches_.front()));
+    batches_.pop_front();
     if (policy_.mixed_priority_policy == MixedPriority::kFillToNextAllowed) {
       TopUp(batch, RoundUpTo(*allowed_sizes, batch.rows));
     } else if (policy_.mixed_priority_policy != MixedPriority::kIsolate) {
@@ -116,7 +117,8 @@ Batch Group::Take(Instant now) {
 }
 
 // Leaves the latest tasks behind if the others make exactly the next smaller allowed size.
-void Group::TrimDown(Waiting& batch, Instant now) {
+void Group::TrimDown(Instant now) {
+  Waiting& batch = batches_.front();
   const std::vector<int64_t>& allowed = policy_.allowed_batch_sizes;
   const auto above = std::ranges::upper_bound(allowed, batch.rows);
   if (above == allowed.begin() || above[-1] == batch.rows) return;
@@ -125,13 +127,22 @@ void Group::TrimDown(Waiting& batch, Instant now) {
   while (kept < above[-1]) kept += cut++->rows;
   if (kept != above[-1]) return;
 
-  Waiting& rest = batches_.emplace_front();
+  std::vector<Piece> room;
+  room.reserve(batch.pieces.end() - cut);
+  Waiting& rest = *batches_.emplace(std::next(batches_.begin()));
+  rest.pieces = std::move(room);
   const double kept_share = static_cast<double>(kept) / static_cast<double>(batch.rows);
   rest.opened =
       batch.opened + std::chrono::round<Instant::duration>((now - batch.opened) * kept_share);
   std::for_each(cut, batch.pieces.end(), [&](Piece& piece) { rest.Add(std::move(piece)); });
   batch.pieces.erase(cut, batch.pieces.end());
   batch.rows = kept;
+  batch.closed = true;
+}
+
+void Group::ReserveForTopUp(Batch& batch) const {
+  const int64_t most = std::max(policy_.largest_batch(), policy_.largest_low_batch());
+  batch.pieces.reserve(batch.pieces.size() + std::min(std::ssize(low_), most));
 }
 
 void Group::TopUp(Batch& batch, int64_t most_rows) {

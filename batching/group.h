@@ -41,6 +41,7 @@ class Group {
   // anywhere in the queue, a batch of only low tasks never may.
   Instant ReadyAt(bool normal_waits) const;
 
+  // If it throws, every task is still waiting.
   Batch Take(Instant now);
 
  private:
@@ -51,7 +52,8 @@ class Group {
 
   int64_t OpenRoom() const;
   bool merges() const { return policy_.mixed_priority_policy == MixedPriority::kMerge; }
-  void TrimDown(Waiting& batch, Instant now);
+  void TrimDown(Instant now);
+  void ReserveForTopUp(Batch& batch) const;
   void TopUp(Batch& batch, int64_t most_rows);
 
   const Policy& policy_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/cleanup/cleanup.h"
 #include "tenon/status.h"
 
 namespace tenon::batching {
@@ -22,12 +23,17 @@ absl::Status Queue::Add(const Ref<Task>& task, Instant now) {
         is_low ? policy_.low_priority_max_enqueued_batches : policy_.max_enqueued_batches);
   }
   if (group == groups_.end()) group = groups_.emplace(groups_.end(), policy_);
+  absl::Cleanup undo = [&] {
+    group->Remove(*task);
+    if (group->empty()) groups_.erase(group);
+  };
   if (is_low) {
     group->AddLow(task, now);
     low_rows_ += task->rows;
   } else {
     group->Add(task, now);
   }
+  std::move(undo).Cancel();
   ++stats_.admitted;
   stats_.queued_rows += task->rows;
   return absl::OkStatus();
@@ -99,9 +105,9 @@ Queue::Candidate Queue::Next(Instant now, bool only_nested) {
 }
 
 Batch Queue::Take(Group& group, Instant now) {
-  low_rows_ -= group.low_rows();
+  const int64_t low_before = group.low_rows();
   Batch batch = group.Take(now);
-  low_rows_ += group.low_rows();
+  low_rows_ -= low_before - group.low_rows();
   const auto position = std::ranges::find(groups_, &group, [](Group& g) { return &g; });
   if (group.empty()) {
     groups_.erase(position);

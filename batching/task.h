@@ -41,9 +41,10 @@ struct Piece {
 };
 
 struct Batch {
-  void Add(Piece piece) {
-    rows += piece.rows;
+  // If it throws, `piece` is as it was.
+  void Add(Piece&& piece) {
     pieces.push_back(std::move(piece));
+    rows += pieces.back().rows;
   }
 
   std::vector<Piece> pieces;

@@ -66,7 +66,6 @@ class CallStack {
   // Abandons every frame.
   void Clear() {
     std::ranges::for_each(slots_, &Tensor::Reset);
-    if (slots_.size() > kMaxKeptSlots) slots_ = std::vector<Tensor>();
     frames_.clear();
     used_ = 0;
     if (room_ > kMostRoomKept) {
@@ -80,8 +79,6 @@ class CallStack {
   // Room is counted in slots, and a frame takes one more for itself.
   static constexpr size_t kFreeRoom = 32;
   static constexpr size_t kMostRoomKept = 4096;
-
-  static constexpr size_t kMaxKeptSlots = 1 << 14;  // More are left by a runaway recursion.
 
   std::vector<Tensor> slots_;
   size_t used_ = 0;

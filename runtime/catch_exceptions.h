@@ -38,7 +38,7 @@ auto CatchExceptions(const F& work) -> decltype(work()) {
 
 // The same for `work` that returns nothing.
 template <typename F>
-absl::Status Attempted(const F& work) {
+absl::Status Attempted(F&& work) {
   return CatchExceptions([&] {
     work();
     return absl::OkStatus();

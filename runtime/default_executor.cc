@@ -7,6 +7,7 @@
 
 #include "oneapi/tbb/global_control.h"
 #include "oneapi/tbb/task_arena.h"
+#include "runtime/catch_exceptions.h"
 #include "runtime/machine.h"
 #include "runtime/per_process.h"
 #include "tenon/executor.h"
@@ -35,10 +36,15 @@ class Pool {
     if (tbb_busy_ < *tbb_workers_) {
       ++tbb_busy_;
       lock.unlock();
-      arena_.enqueue([this] { DrainOnTbb(); });
-    } else if (own_idle_ == 0 && own_started_ < threads_ - *tbb_workers_) {
-      std::thread([this] { DrainForever(); }).detach();
+      if (Attempted([&] { arena_.enqueue([this] { DrainOnTbb(); }); }).ok()) return;
+      lock.lock();
+      --tbb_busy_;
+    }
+    if (own_idle_ == 0 && own_started_ < threads_ - *tbb_workers_ &&
+        Attempted([&] { std::thread([this] { DrainForever(); }).detach(); }).ok()) {
       ++own_started_;
+    } else if (own_started_ + tbb_busy_ == 0) {
+      Drain(lock);  // The system has no thread to give.
     } else {
       lock.unlock();
       has_tasks_.notify_one();
@@ -51,8 +57,9 @@ class Pool {
     if (!use_tbb_) return;
     const size_t allowed =
         tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
-    tbb_workers_ = std::min(threads_, static_cast<int>(allowed)) - 1;
-    if (*tbb_workers_ > 0) arena_.initialize(*tbb_workers_, /*reserved_for_masters=*/0);
+    const int workers = std::min(threads_, static_cast<int>(allowed)) - 1;
+    if (workers > 0) arena_.initialize(workers, /*reserved_for_masters=*/0);
+    tbb_workers_ = workers;
   }
 
   void Drain(std::unique_lock<std::mutex>& lock) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "absl/container/flat_hash_map.h"
+#include "runtime/flat_map.h"
 
 namespace tenon {
 namespace {
@@ -95,7 +95,7 @@ class FunctionLinker {
   // An op may take an operand that it reads last, and only once.
   std::unique_ptr<bool[]> ExpiringOperands(uint32_t at) const {
     const std::vector<uint32_t>& operands = statements_[at].operands;
-    absl::flat_hash_map<uint32_t, int> reads;
+    FlatMap<uint32_t, int> reads;
     for (uint32_t operand : operands) ++reads[operand];
     auto expiring = std::make_unique<bool[]>(operands.size());
     for (size_t i = 0; i < operands.size(); ++i) {
@@ -131,7 +131,7 @@ class FunctionLinker {
     for (Value& result : ResultsOf(statement)) out.results.push_back(GiveSlot(result));
     // Backwards, so that of several reads of one value the last is the move.
     out.operands.resize(statement.operands.size());
-    absl::flat_hash_map<uint32_t, int> reads;
+    FlatMap<uint32_t, int> reads;
     for (size_t i = out.operands.size(); i-- > 0;) {
       const Value& value = values_[statement.operands[i]];
       const bool expires = ExpiresBefore(value, at + 1) && ++reads[statement.operands[i]] == 1;
@@ -164,8 +164,8 @@ class FunctionLinker {
 
   // The segment's own numbers for values, and where its inputs are listed.
   struct SegmentNames {
-    absl::flat_hash_map<uint32_t, uint32_t> numbers;
-    absl::flat_hash_map<uint32_t, size_t> inputs;
+    FlatMap<uint32_t, uint32_t> numbers;
+    FlatMap<uint32_t, size_t> inputs;
   };
 
   void LinkSegment(uint32_t begin, uint32_t end) {

@@ -6,6 +6,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_join.h"
+#include "runtime/answer.h"
 #include "runtime/catch_exceptions.h"
 #include "runtime/huge_pages.h"
 #include "runtime/interpreter.h"
@@ -46,17 +47,6 @@ absl::Status RefuseCount(const Signature& signature, size_t given) {
   const auto append_name = [](std::string* out, const TensorSpec& spec) { *out += spec.name; };
   return InvalidArgument("it takes ", signature.inputs.size(), " inputs (",
                          absl::StrJoin(signature.inputs, ", ", append_name), "), but got ", given);
-}
-
-absl::Status CheckOutputs(const Signature& signature, const std::vector<Tensor>& outputs) {
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    const TensorSpec& spec = signature.outputs[i];
-    if (outputs[i].dtype() != spec.dtype) [[unlikely]] {
-      return InvalidArgument("output \"", spec.name, "\" must be ", spec.dtype, ", but is ",
-                             outputs[i]);
-    }
-  }
-  return absl::OkStatus();
 }
 
 bool HoldsAnInput(const Tensor& output, std::span<const Tensor> inputs) {
@@ -109,6 +99,7 @@ absl::StatusOr<LoadedModel::Pointer> LoadedModel::Create(const Program& program,
   size_t weight_bytes = 0;
   for (const Tensor& constant : program.constants) weight_bytes += constant.num_bytes();
   Entries& entries = *(model->entries_ = std::make_shared<Entries>());
+  entries.max_queued = options.max_queued_requests;
   for (const EntryPoint& entry : program.entry_points) {
     entries.signatures.push_back({entry.name, entry.inputs, entry.outputs});
     entries.functions.push_back(&linked->functions[entry.function]);
@@ -213,32 +204,29 @@ absl::Status LoadedModel::RunFunction(const LinkedFunction& function,
   return absl::OkStatus();
 }
 
-absl::Status LoadedModel::RunByRows(RowSplitter& splitter, const LinkedFunction& function,
-                                    std::span<const Tensor> inputs, std::vector<Tensor>& outputs,
-                                    const RunOptions& options) const {
+inline absl::Status LoadedModel::RunAdmitted(const Signature& signature,
+                                             const LinkedFunction& function,
+                                             std::span<const Tensor> inputs,
+                                             std::vector<Tensor>& outputs,
+                                             const RunOptions& options) const {
+  RowSplitter* splitter = entries_->splitters[&signature - signatures().data()].get();
+  if (splitter == nullptr || !RowSplitter::HasManyRows(inputs) || crew == nullptr ||
+      options.profile != nullptr) {
+    return RunFunction(function, inputs, outputs, options);
+  }
   const auto run = [&](std::span<const Tensor> in, std::vector<Tensor>& out, bool alone) {
     return RunFunction(function, in, out, options, alone);
   };
-  return splitter.Run(*this, run, inputs, outputs);
+  return splitter->Run(*this, run, inputs, outputs);
 }
 
 absl::Status LoadedModel::Run(const Signature& signature, std::span<const Tensor> inputs,
                               std::vector<Tensor>& outputs, const RunOptions& options) const {
   absl::Status status = CatchExceptions([&] {
     TENON_ASSIGN_OR_RETURN(const LinkedFunction* function, Admit(signature, inputs));
-    RowSplitter* splitter = entries_->splitters[&signature - signatures().data()].get();
-    if (splitter != nullptr && RowSplitter::HasManyRows(inputs) && crew != nullptr &&
-        options.profile == nullptr) {
-      TENON_RETURN_IF_ERROR(RunByRows(*splitter, *function, inputs, outputs, options));
-    } else {
-      TENON_RETURN_IF_ERROR(RunFunction(*function, inputs, outputs, options));
-    }
-    return CheckOutputs(signature, outputs);
+    return RunAdmitted(signature, *function, inputs, outputs, options);
   });
-  if (status.ok()) [[likely]]
-    return status;
-  outputs.clear();
-  return CatchExceptions([&] { return Annotate(status, signature.name); });
+  return Vouch(signature, std::move(status), outputs);
 }
 
 void LoadedModel::RunAsync(const Signature& signature, std::vector<Tensor> inputs,
@@ -246,44 +234,67 @@ void LoadedModel::RunAsync(const Signature& signature, std::vector<Tensor> input
   // A callback that starts the next request would otherwise recurse without end.
   constexpr int kMaxNesting = 8;
   static constinit thread_local int nesting = 0;
-  const bool is_queued = options.start_on_executor || nesting >= kMaxNesting;
-  absl::Status refusal = Admit(signature, inputs).status();
-  if (!refusal.ok()) refusal = Annotate(refusal, signature.name);
-  auto start = [this, &signature, refusal = std::move(refusal), inputs = std::move(inputs),
-                done = std::move(done), is_queued](const RunOptions& kept_options) mutable {
-    if (!refusal.ok()) return done(std::move(refusal));
-    StartHere(signature, std::move(inputs), std::move(done), kept_options, is_queued);
-  };
-  if (is_queued) {
-    return PostRequest([owner = shared_from_this(), start = std::move(start), options]() mutable {
-      start(options);
-    });
+  if (options.start_on_executor || nesting >= kMaxNesting) {
+    return StartOnExecutor(signature, std::move(inputs), std::move(done), options);
   }
   ++nesting;
-  start(options);
+  StartHere(signature, std::move(inputs), std::move(done), options, /*was_queued=*/false);
   --nesting;
+}
+
+void LoadedModel::StartOnExecutor(const Signature& signature, std::vector<Tensor> inputs,
+                                  Model::Callback done, const RunOptions& options) const {
+  // Shared with the task, so that the callback is still here if the executor cannot take that.
+  struct Queued {
+    std::shared_ptr<const Engine> owner;
+    absl::Status refusal;  // A Signature that is not the model's may be gone when the task runs.
+    std::vector<Tensor> inputs;
+    Model::Callback done;
+    RunOptions options;
+  };
+  std::shared_ptr<Queued> queued;
+  std::vector<Tensor> none;
+  absl::Status status = CatchExceptions([&] {
+    if (entries_->queued.fetch_add(1, std::memory_order_relaxed) >= entries_->max_queued) {
+      return Unavailable(entries_->max_queued, " requests are waiting to start; try again, or ",
+                         "raise LoadOptions::max_queued_requests");
+    }
+    queued = std::make_shared<Queued>();
+    absl::Status refusal = Vouch(signature, Admit(signature, inputs).status(), none);
+    *queued = {shared_from_this(), std::move(refusal), std::move(inputs), std::move(done), options};
+    PostRequest([this, &signature, queued] {
+      Queued call = std::move(*queued);
+      entries_->queued.fetch_sub(1, std::memory_order_relaxed);
+      if (!call.refusal.ok()) return Answer(std::move(call.done), std::move(call.refusal), {});
+      StartHere(signature, std::move(call.inputs), std::move(call.done), call.options, true);
+    });
+    return absl::OkStatus();
+  });
+  if (status.ok()) return;
+  entries_->queued.fetch_sub(1, std::memory_order_relaxed);
+  if (done == nullptr) done = std::move(queued->done);
+  queued = nullptr;
+  inputs.clear();
+  Answer(std::move(done), Vouch(signature, std::move(status), none), {});
 }
 
 void LoadedModel::StartHere(const Signature& signature, std::vector<Tensor> inputs,
                             Model::Callback done, const RunOptions& options,
                             bool was_queued) const {
-  const LinkedFunction& function = *entries_->functions[&signature - signatures().data()];
-  if (!function.may_suspend) {
-    std::vector<Tensor> outputs;
-    absl::Status status = Run(signature, inputs, outputs, options);
-    inputs.clear();
-    return status.ok() ? done(std::move(outputs)) : done(std::move(status));
-  }
-  const auto request = MakeRef<Request>(*this, options);
-  std::ranges::move(inputs, request->root_stack().Push(function));
-  request->Start(
-      [&signature, done = std::move(done)](absl::StatusOr<std::vector<Tensor>> outputs) mutable {
-        const absl::Status status =
-            outputs.ok() ? CheckOutputs(signature, *outputs) : outputs.status();
-        if (!status.ok()) outputs = Annotate(status, signature.name);
-        done(std::move(outputs));
-      },
-      was_queued);
+  Ref<Request> request;
+  std::vector<Tensor> outputs;
+  absl::Status status = CatchExceptions([&] {
+    TENON_ASSIGN_OR_RETURN(const LinkedFunction* function, Admit(signature, inputs));
+    if (!function->may_suspend) return RunAdmitted(signature, *function, inputs, outputs, options);
+    auto fresh = MakeRef<Request>(*this, options);
+    std::ranges::move(inputs, fresh->root_stack().Push(*function));
+    request = std::move(fresh);
+    return absl::OkStatus();
+  });
+  if (request) return request->Start(std::move(done), &signature, was_queued);
+  inputs.clear();
+  status = Vouch(signature, std::move(status), outputs);
+  Answer(std::move(done), std::move(status), std::move(outputs));
 }
 
 }  // namespace tenon

@@ -42,6 +42,8 @@ class LoadedModel : public Engine {
     std::vector<std::pair<std::string, const LinkedFunction*>> initializers;
     absl::Duration initializer_timeout;
     std::atomic<int> requests = 0;  // Counted only up to the second.
+    int max_queued = 0;
+    alignas(64) std::atomic<int> queued = 0;
   };
 
   absl::Status Initialize() const;
@@ -51,9 +53,11 @@ class LoadedModel : public Engine {
   absl::Status RunFunction(const LinkedFunction& function, std::span<const Tensor> inputs,
                            std::vector<Tensor>& outputs, const RunOptions& options,
                            bool alone = false) const;
-  absl::Status RunByRows(RowSplitter& splitter, const LinkedFunction& function,
-                         std::span<const Tensor> inputs, std::vector<Tensor>& outputs,
-                         const RunOptions& options) const;
+  absl::Status RunAdmitted(const Signature& signature, const LinkedFunction& function,
+                           std::span<const Tensor> inputs, std::vector<Tensor>& outputs,
+                           const RunOptions& options) const;
+  void StartOnExecutor(const Signature& signature, std::vector<Tensor> inputs, Model::Callback done,
+                       const RunOptions& options) const;
   void StartHere(const Signature& signature, std::vector<Tensor> inputs, Model::Callback done,
                  const RunOptions& options, bool was_queued) const;
 

@@ -5,7 +5,10 @@
 namespace tenon {
 
 PendingOp::~PendingOp() {
-  if (!finished_) Finish(Internal("the op never finished"));
+  if (finished_) return;
+  Finish(std::uncaught_exceptions() > 0 ? OutOfMemory() : CatchExceptions([] {
+    return Internal("the op never finished");
+  }));
 }
 
 void PendingOp::Start() {
@@ -25,13 +28,14 @@ void PendingOp::Start() {
 
 void PendingOp::Finish(absl::StatusOr<std::vector<Tensor>> results) {
   if (finished_.exchange(true)) return;
-  absl::Status status = Deliver(std::move(results));
-  if (!status.ok()) {
+  const absl::Status status = CatchExceptions([&] {
+    absl::Status failure = Deliver(std::move(results));
+    if (failure.ok()) return failure;
     std::vector<const Tensor*> operands;
     operands.reserve(inputs_.size());
     for (const Tensor& input : inputs_) operands.push_back(&input);
-    status = node_.Blame(status, operands);
-  }
+    return node_.Blame(failure, operands);
+  });
   inputs_.clear();
   futures_.clear();
   Ref<Request>(request_)->OnOpFinished(this, status);  // That may destroy this object.

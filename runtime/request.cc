@@ -4,6 +4,7 @@
 #include <optional>
 #include <thread>
 
+#include "runtime/answer.h"
 #include "runtime/catch_exceptions.h"
 #include "runtime/interpreter.h"
 #include "runtime/pending_op.h"
@@ -44,7 +45,8 @@ absl::Status Request::Run(std::vector<Tensor>& results) {
   return TakeAnswer(results);
 }
 
-void Request::Start(Model::Callback done, bool was_queued) {
+void Request::Start(Model::Callback done, const Signature* signature, bool was_queued) {
+  signature_ = signature;
   done_ = std::move(done);
   engine_owner_ = engine_.shared_from_this();
   Lock lock(mutex_);
@@ -84,10 +86,7 @@ void Request::Drive(Lock& lock, int seat, bool runs_alarms) {
 
 void Request::RunAlarm(Lock& lock, Task task) {
   lock.unlock();
-  const absl::Status status = CatchExceptions([&] {
-    std::exchange(task, nullptr)();
-    return absl::OkStatus();
-  });
+  const absl::Status status = Attempted([&] { std::exchange(task, nullptr)(); });
   lock.lock();
   if (!status.ok()) Stop(lock, status);
 }
@@ -102,6 +101,7 @@ void Request::RunStream(Lock& lock, Stream& stream, int seat) {
                             seat);
     absl::Status outcome = interpreter.Run(stream.stack);
     stream.awaited = interpreter.awaited();
+    if (profiler) profiler->AddTo(*options_.profile);
     return outcome;
   });
   const bool child_returned = status.ok() && stream.awaited == nullptr && stream.returned;
@@ -109,7 +109,6 @@ void Request::RunStream(Lock& lock, Stream& stream, int seat) {
     stream.stack.Clear();
     std::exchange(stream.returned, {})->Set({});
   }
-  if (profiler) profiler->AddTo(*options_.profile);
   lock.lock();
   if (!status.ok()) return Stop(lock, status);
   if (child_returned) idle_children_.push_back(&stream);
@@ -133,7 +132,12 @@ absl::Status Request::Launch(const LinkedFunction& function, std::vector<Tensor>
     if (children_.size() >= kMaxStreams) {
       return ResourceExhausted("the request has more than ", kMaxStreams, " streams at once");
     }
-    idle_children_.push_back(children_.emplace_back(std::make_unique<Stream>()).get());
+    children_.push_back(std::make_unique<Stream>());
+    // So that a stream can always move from one list to another.
+    idle_children_.reserve(children_.capacity());
+    ready_.reserve(children_.capacity() + 1);
+    suspended_.reserve(children_.capacity() + 1);
+    idle_children_.push_back(children_.back().get());
   }
   Stream* child = idle_children_.back();
   if (!child->stack.HasRoomFor(function)) {
@@ -191,8 +195,8 @@ void Request::StartOp(const LinkedNode& node, std::vector<Tensor> inputs, Future
   running_ops_.push_back({op.get(), nullptr});
   const bool is_first = !std::exchange(watches_limits_, true);
   lock.unlock();
-  if (is_first) WatchLimits();
-  op->Start();
+  const absl::Status status = is_first ? Attempted([&] { WatchLimits(); }) : absl::OkStatus();
+  status.ok() ? op->Start() : op->Finish(status);
 }
 
 // A running stream checks the limits itself, but one that waits for an op cannot.
@@ -214,7 +218,7 @@ void Request::WatchForStop(const void* op, Task on_stop) {
     running->on_stop = std::move(on_stop);
   } else {
     lock.unlock();
-    on_stop();
+    Attempted(on_stop).IgnoreError();
   }
 }
 
@@ -242,20 +246,24 @@ void Request::Stop(Lock& lock, const absl::Status& reason) {
   if (concluded_ || !status_.ok()) return;
   status_ = reason;
   stopped_.store(true, std::memory_order_relaxed);
-  absl::InlinedVector<Task, 1> hooks;
-  for (RunningOp& running : running_ops_) {
-    if (running.on_stop) hooks.push_back(std::exchange(running.on_stop, nullptr));
+  const auto has_hook = [](const RunningOp& running) { return running.on_stop != nullptr; };
+  while (true) {
+    const auto running = std::ranges::find_if(running_ops_, has_hook);
+    if (running == running_ops_.end()) return;
+    RunAlarm(lock, std::exchange(running->on_stop, nullptr));
   }
-  lock.unlock();
-  for (Task& hook : hooks) hook();
-  hooks.clear();
-  lock.lock();
 }
 
 void Request::SetAlarm(Instant time, Task task) {
   Lock lock(mutex_);
+  const absl::Status status = Attempted([&] { AddAlarm(lock, time, task); });
+  if (!status.ok()) Stop(lock, status);
+}
+
+// If it throws, it has not taken `task` or released the lock.
+void Request::AddAlarm(Lock& lock, Instant time, Task& task) {
   if (concluded_) return;
-  alarms_.push_back({time, std::move(task)});
+  alarms_.emplace_back() = {time, std::move(task)};
   if (caller_ != Caller::kNone) {
     AlertCaller(lock);
   } else if (drivers_ == 0) {
@@ -278,24 +286,29 @@ Request::Task Request::TakeDueAlarm() {
 
 void Request::Call(FunctionId function, std::vector<Tensor> arguments, const RunOptions& options,
                    Model::Callback done) {
-  const std::vector<LinkedFunction>& functions = engine_.program->functions;
-  if (function.index >= functions.size() ||
-      functions[function.index].num_parameters != arguments.size()) {
-    return done(InvalidArgument("its function does not take ", arguments.size(), " arguments"));
-  }
-  if (nesting_ >= kMaxNesting) {
-    return done(
-        ResourceExhausted("asynchronous calls are nested more than ", kMaxNesting, " deep"));
-  }
-  const auto callee = MakeRef<Request>(engine_, options);
-  callee->nesting_ = nesting_ + 1;
-  std::ranges::move(arguments, callee->root_stack().Push(functions[function.index]));
-  callee->home_ = done_ ? home_ : Ref<Request>::Share(this);
-  if (callee->home_) {
-    const Lock lock(callee->home_->mutex_);
-    callee->home_->running_ops_.push_back({callee.get(), nullptr});  // Its caller has to stay.
-  }
-  callee->Start(std::move(done));
+  Ref<Request> callee;
+  const absl::Status refusal = CatchExceptions([&] {
+    const std::vector<LinkedFunction>& functions = engine_.program->functions;
+    if (function.index >= functions.size() ||
+        functions[function.index].num_parameters != arguments.size()) {
+      return InvalidArgument("its function does not take ", arguments.size(), " arguments");
+    }
+    if (nesting_ >= kMaxNesting) {
+      return ResourceExhausted("asynchronous calls are nested more than ", kMaxNesting, " deep");
+    }
+    callee = MakeRef<Request>(engine_, options);
+    callee->nesting_ = nesting_ + 1;
+    std::ranges::move(arguments, callee->root_stack().Push(functions[function.index]));
+    callee->home_ = done_ ? home_ : Ref<Request>::Share(this);
+    if (callee->home_) {
+      const Lock lock(callee->home_->mutex_);
+      callee->home_->running_ops_.push_back({callee.get(), nullptr});  // Its caller has to stay.
+    }
+    return absl::OkStatus();
+  });
+  if (refusal.ok()) return callee->Start(std::move(done));
+  callee = {};
+  done(refusal);
 }
 
 // Releases the lock.
@@ -329,6 +342,14 @@ void Request::ArrangeToBeDriven(Lock& lock) {
   const Instant alarm = NextAlarm();
   if (alarm >= timer_set_for_) return;
   if (!home_ && alarm <= SteadyClock::now()) return PostDrive(lock);
+  const absl::Status status = Attempted([&] { SetTimer(alarm); });
+  if (status.ok()) return;
+  timer_set_for_ = kNever;
+  ++drivers_;
+  GiveUp(lock, status);
+}
+
+void Request::SetTimer(Instant time) {
   Task on_time = [self = Ref<Request>::Share(this)] {
     Lock timer_lock(self->mutex_);
     self->timer_set_for_ = kNever;
@@ -337,25 +358,44 @@ void Request::ArrangeToBeDriven(Lock& lock) {
     ++self->drivers_;
     self->Drive(timer_lock, 0);
   };
-  const Instant earlier = std::exchange(timer_set_for_, alarm);
-  if (home_) return home_->SetAlarm(alarm, std::move(on_time));
+  const Instant earlier = std::exchange(timer_set_for_, time);
+  if (home_) {
+    Lock home_lock(home_->mutex_);
+    return home_->AddAlarm(home_lock, time, on_time);
+  }
   if (earlier != kNever) Timer::OfThisProcess().Cancel({earlier, this});
-  Timer::OfThisProcess().Set({alarm, this}, std::move(on_time));
+  Timer::OfThisProcess().Set({time, this}, std::move(on_time));
 }
 
 void Request::PostDrive(Lock& lock) {
   ++drivers_;
   lock.unlock();
-  engine_.PostRequest([self = Ref<Request>::Share(this)] {
-    Lock worker_lock(self->mutex_);
-    self->Drive(worker_lock, 0);
+  const absl::Status status = Attempted([&] {
+    engine_.PostRequest([self = Ref<Request>::Share(this)] {
+      Lock worker_lock(self->mutex_);
+      self->Drive(worker_lock, 0);
+    });
   });
+  if (status.ok()) return;
+  lock.lock();
+  GiveUp(lock, status);
+}
+
+// For a driver that cannot pass the request on. An op that loses its alarm is thereby finished.
+void Request::GiveUp(Lock& lock, const absl::Status& reason) {
+  Stop(lock, reason);
+  auto dropped = std::exchange(alarms_, {});
+  lock.unlock();
+  dropped.clear();
+  lock.lock();
+  Drive(lock, 0);
 }
 
 // Releases the lock.
 void Request::Conclude(Lock& lock) {
   if (status_.ok() && !suspended_.empty()) {
-    status_ = DataLoss("the bytecode waits for a promise that nobody keeps");
+    status_ = CatchExceptions(
+        [] { return DataLoss("the bytecode waits for a promise that nobody keeps"); });
   }
   concluded_ = true;
   if (caller_ != Caller::kNone) return AlertCaller(lock);
@@ -364,11 +404,10 @@ void Request::Conclude(Lock& lock) {
   if (timer != kNever) Timer::OfThisProcess().Cancel({timer, this});
   const std::shared_ptr<const Engine> engine_owner = std::move(engine_owner_);
   ++callbacks_on_this_thread;
-  std::exchange(done_, nullptr)(CatchExceptions([&]() -> absl::StatusOr<std::vector<Tensor>> {
-    std::vector<Tensor> results;
-    TENON_RETURN_IF_ERROR(TakeAnswer(results));
-    return results;
-  }));
+  std::vector<Tensor> results;
+  absl::Status status = TakeAnswer(results);
+  if (signature_ != nullptr) status = Vouch(*signature_, std::move(status), results);
+  Answer(std::exchange(done_, nullptr), std::move(status), std::move(results));
   --callbacks_on_this_thread;
   if (home_) home_->OnOpFinished(this, absl::OkStatus());
 }
@@ -378,8 +417,10 @@ absl::Status Request::TakeAnswer(std::vector<Tensor>& results) {
   if (watches_limits_ && limits_.cancel != nullptr) limits_.cancel->Unsubscribe(this);
   alarms_.clear();
   children_.clear();
-  absl::Status status = status_;
-  if (status.ok()) status = Interpreter::TakeResults(root_.stack, results, engine_.allocator.get());
+  const absl::Status status = CatchExceptions([&] {
+    if (!status_.ok()) return status_;
+    return Interpreter::TakeResults(root_.stack, results, engine_.allocator.get());
+  });
   if (!status.ok()) root_.stack.Clear();
   return status;
 }

@@ -26,7 +26,8 @@ namespace tenon {
 // When something becomes ready and nobody drives, a blocked caller is woken to do it. A request
 // with a callback is driven by whichever thread made it ready.
 //
-// Thread-safe. Whoever calls a method holds a reference.
+// Thread-safe. Whoever calls a method holds a reference. Only the methods for the interpreter may
+// throw: when another runs out of memory, the request fails, and is still answered.
 class Request final : public Object {
  public:
   using Futures = absl::InlinedVector<Ref<Future>, 2>;
@@ -45,8 +46,9 @@ class Request final : public Object {
 
   // Blocks until the answer.
   absl::Status Run(std::vector<Tensor>& results);
-  // Drives as far as it can, and keeps the engine alive until `done` has been called.
-  void Start(Model::Callback done, bool was_queued = false);
+  // Drives as far as it can, and keeps the engine alive until `done` has been called. The answer is
+  // checked against `signature`, if there is one.
+  void Start(Model::Callback done, const Signature* signature = nullptr, bool was_queued = false);
 
   const Engine& engine() const { return engine_; }
   const RunOptions& options() const { return options_; }
@@ -106,7 +108,10 @@ class Request final : public Object {
 
   void AlertCaller(Lock& lock);
   void Sleep(Lock& lock);
+  void AddAlarm(Lock& lock, Instant time, Task& task);
   void ArrangeToBeDriven(Lock& lock);
+  void SetTimer(Instant time);
+  void GiveUp(Lock& lock, const absl::Status& reason);
   void PostDrive(Lock& lock);
   void Conclude(Lock& lock);
   absl::Status TakeAnswer(std::vector<Tensor>& results);
@@ -122,6 +127,7 @@ class Request final : public Object {
 
   // Only with a callback.
   Model::Callback done_;
+  const Signature* signature_ = nullptr;
   std::shared_ptr<const Engine> engine_owner_;
   int nesting_ = 0;
   Ref<Request> home_;  // A request whose blocked caller keeps time for this one.

@@ -7,6 +7,7 @@
 
 #include "absl/time/clock.h"
 #include "runtime/cancel_state.h"
+#include "runtime/catch_exceptions.h"
 #include "runtime/clock.h"
 #include "tenon/model.h"
 
@@ -24,9 +25,11 @@ struct RunLimits {
   bool any() const { return cancel != nullptr || deadline != kNever; }
 
   absl::Status Check() const {
-    if (cancel != nullptr && cancel->cancelled()) return Cancelled("the request was cancelled");
+    if (cancel != nullptr && cancel->cancelled()) {
+      return CatchExceptions([] { return Cancelled("the request was cancelled"); });
+    }
     if (deadline != kNever && SteadyClock::now() >= deadline) {
-      return DeadlineExceeded("the request's deadline has passed");
+      return CatchExceptions([] { return DeadlineExceeded("the request's deadline has passed"); });
     }
     return absl::OkStatus();
   }

@@ -7,6 +7,7 @@ namespace tenon::internal {
 
 std::string Concatenate(std::initializer_list<Printable> pieces) {
   std::ostringstream out;
+  out.exceptions(std::ios::badbit);   // Else running out of memory would cut the text.
   out.imbue(std::locale::classic());  // The host's locale may group digits.
   out << std::boolalpha;
   for (const Printable& piece : pieces) piece.PrintTo(out);

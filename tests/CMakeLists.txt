@@ -17,6 +17,8 @@ endfunction()
 
 tenon_test(runtime runtime)
 tenon_test(batching batching)
+tenon_test(service service)
+tenon_test(failure failure)
 tenon_test(matmul matmul)
 tenon_test(math math)
 tenon_test(array array)

@@ -16,7 +16,7 @@ class Executor {
 
   virtual ~Executor() = default;
 
-  // Runs `task` exactly once, on another thread.
+  // Runs `task` exactly once, on another thread. If it cannot, it drops `task` and throws.
   virtual void Post(Task task) = 0;
 
   // How many tasks can run at once.

@@ -55,6 +55,9 @@ struct LoadOptions {
   // How long the model's initializers may run in all, at load and for each new instance.
   absl::Duration initializer_timeout = absl::Minutes(2);
 
+  // The most calls of RunAsync that may wait for the executor to start them. More are kUnavailable.
+  int max_queued_requests = 1 << 16;
+
   BatchingOptions batching;
 
   // Load maps the file instead of copying it, so processes share one copy of the weights, which

@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <limits>
 
-#include "absl/container/flat_hash_map.h"
 #include "ops/array/array_ops.h"
 #include "ops/axis.h"
 #include "ops/engines/scalar.h"
 #include "ops/engines/scratch.h"
 #include "ops/sizes.h"
+#include "runtime/flat_map.h"
 
 namespace tenon {
 namespace {
@@ -92,7 +92,7 @@ template <typename T>
 absl::StatusOr<int64_t> NumberValues(std::span<const T> values, std::span<int64_t> numbers,
                                      Allocator* allocator) {
   using Key = decltype(KeyOf(T{}));
-  absl::flat_hash_map<Key, int64_t> seen;
+  FlatMap<Key, int64_t> seen;
   Reservation slots;
   int64_t count = 0;
   for (size_t i = 0; i < values.size(); ++i) {

@@ -6,9 +6,9 @@
 #include <cstring>
 #include <string_view>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/hash/hash.h"
 #include "absl/strings/string_view.h"
+#include "runtime/flat_map.h"
 
 namespace tenon {
 
@@ -62,7 +62,7 @@ class TextKey {
 
 // The text of its keys must outlive it.
 template <typename Value>
-using TextMap = absl::flat_hash_map<TextKey, Value>;
+using TextMap = FlatMap<TextKey, Value>;
 
 }  // namespace tenon
 

@@ -16,8 +16,7 @@ bool AreSame(const Tensor& values, int64_t a, int64_t b) {
 }  // namespace
 
 template <typename Stored, typename Key>
-absl::Status HashTable::Contents::Index(absl::flat_hash_map<Key, int64_t>& rows,
-                                        Allocator* allocator) {
+absl::Status HashTable::Contents::Index(FlatMap<Key, int64_t>& rows, Allocator* allocator) {
   const std::span<const Stored> keys = keys_.values<Stored>();
   // A map is about half full just after it grows.
   TENON_RETURN_IF_ERROR(

@@ -8,10 +8,10 @@
 #include <mutex>
 #include <string_view>
 
-#include "absl/container/flat_hash_map.h"
 #include "ops/engines/gather.h"
 #include "ops/engines/text_map.h"
 #include "runtime/allocator.h"
+#include "runtime/flat_map.h"
 #include "tenon/tensor.h"
 
 namespace tenon {
@@ -35,19 +35,18 @@ class HashTable final : public Object {
     friend class HashTable;
 
     template <typename Key>
-    [[gnu::flatten]] static int64_t RowIn(const absl::flat_hash_map<Key, int64_t>& rows,
-                                          const Key& key) {
+    [[gnu::flatten]] static int64_t RowIn(const FlatMap<Key, int64_t>& rows, const Key& key) {
       const auto found = rows.find(key);
       return found == rows.end() ? kNoRow : found->second;
     }
     template <typename Stored, typename Key>
-    absl::Status Index(absl::flat_hash_map<Key, int64_t>& rows, Allocator* allocator);
+    absl::Status Index(FlatMap<Key, int64_t>& rows, Allocator* allocator);
 
     Tensor keys_;
     Tensor values_;
     Reservation slots_;
     TextMap<int64_t> by_text_;
-    absl::flat_hash_map<int64_t, int64_t> by_number_;
+    FlatMap<int64_t, int64_t> by_number_;
   };
 
   HashTable(DType key_type, DType value_type) : key_type_(key_type), value_type_(value_type) {}

@@ -53,7 +53,7 @@ Ref<State> MutableTable::MakeBlank() const {
 void MutableTable::TakeContents(State& fresh) {
   auto& other = static_cast<MutableTable&>(fresh);
   const std::lock_guard lock(mutex_);
-  entries_.swap(other.entries_);
+  std::swap(entries_, other.entries_);
   std::swap(bytes_, other.bytes_);
   room_.Swap(other.room_);
 }

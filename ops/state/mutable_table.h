@@ -7,8 +7,8 @@
 #include <string>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "runtime/allocator.h"
+#include "runtime/flat_map.h"
 #include "tenon/op_context.h"
 #include "tenon/state.h"
 
@@ -42,7 +42,7 @@ class MutableTable final : public State {
   const Shape value_shape_;
   mutable std::shared_mutex mutex_;
   // Keys and values of every type are kept as bytes, which are inline while they are short.
-  absl::flat_hash_map<std::string, std::string> entries_;
+  FlatMap<std::string, std::string> entries_;
   size_t bytes_ = 0;
   Reservation room_;
 };
