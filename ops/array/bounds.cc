@@ -67,8 +67,10 @@ struct Bucketize {
 }  // namespace
 
 void RegisterBoundOps(OpRegistry& ops) {
-  ops.Add("LowerBound", "T, T -> index", PrepareBound<Side::kBefore>).Where("T", kRealTypes);
-  ops.Add("UpperBound", "T, T -> index", PrepareBound<Side::kAfter>).Where("T", kRealTypes);
+  ops.Add("LowerBound", "T, T -> index(out_type=int32)", PrepareBound<Side::kBefore>)
+      .Where("T", kRealTypes);
+  ops.Add("UpperBound", "T, T -> index(out_type=int32)", PrepareBound<Side::kAfter>)
+      .Where("T", kRealTypes);
   ops.Add("Bucketize", "T -> int32", Bucketize{})
       .Where("T", Bucketize::kTypes)
       .Attr("boundaries", &Bucketize::boundaries)

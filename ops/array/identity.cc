@@ -48,7 +48,7 @@ void RegisterIdentityOps(OpRegistry& ops) {
         "PreventGradient", "Snapshot", "StopGradient"}) {
     ops.Add(name, "T -> T", Identity).Where("T", kAllTypes).MovesElements();
   }
-  ops.Add("IdentityN", "any... -> any...", IdentityN{});
+  ops.Add("IdentityN", "any... -> any(T)...", IdentityN{});
   ops.Add("EnsureShape", "T -> T", EnsureShape{})
       .Where("T", kAllTypes)
       .Attr("shape", &EnsureShape::shape)

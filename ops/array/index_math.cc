@@ -129,9 +129,9 @@ absl::Status UnravelIndex(PrepareContext& c) {
 
 void RegisterIndexMathOps(OpRegistry& ops) {
   ops.Add("BroadcastArgs", "const T, const T -> T", BroadcastArgs).Where("T", kIndexTypes);
-  ops.Add("BroadcastGradientArgs", "const T, const T -> T, T", BroadcastGradientArgs)
+  ops.Add("BroadcastGradientArgs", "const T, const T -> r0: T, r1: T", BroadcastGradientArgs)
       .Where("T", kIndexTypes);
-  ops.Add("ConcatOffset", "const int32, const shape_type... -> shape_type...", ConcatOffset)
+  ops.Add("ConcatOffset", "const int32, const shape_type... -> shape_type...N", ConcatOffset)
       .Where("shape_type", kIndexTypes);
   ops.Add("InvertPermutation", "T -> T", InvertPermutation).Where("T", kIndexTypes);
   ops.Add("UnravelIndex", "Tidx, const Tidx -> Tidx", UnravelIndex).Where("Tidx", kIndexTypes);

@@ -219,9 +219,9 @@ void RegisterJoinOps(OpRegistry& ops) {
   ops.Add("Concat", "const int32, T... -> T", Concat<1>);
   ops.Add("ConcatV2", "T..., const index -> T", Concat<0>).MovesElements();
   ops.Add("Pack", "T... -> T", Pack{}).Attr("axis", &Pack::axis).MovesElements();
-  ops.Add("Unpack", "T -> T...", Unpack{}).Attr("axis", &Unpack::axis).MovesElements();
-  ops.Add("Split", "const int32, T -> T...", Split);
-  ops.Add("SplitV", "T, const Tlen, const int32 -> T...", SplitV)
+  ops.Add("Unpack", "T -> T...num", Unpack{}).Attr("axis", &Unpack::axis).MovesElements();
+  ops.Add("Split", "const int32, T -> T...num_split", Split);
+  ops.Add("SplitV", "T, const Tlen, const int32 -> T...num_split", SplitV)
       .Where("Tlen", kIndexTypes | TypeSet{DType::kInt8})
       .MovesElements();
 }

@@ -105,7 +105,7 @@ absl::Status StitchShape(PrepareContext& c) {
 }  // namespace
 
 void RegisterPartitionOps(OpRegistry& ops) {
-  ops.Add("DynamicPartition", "T, int32 -> T...", DynamicPartition, PartitionShapes);
+  ops.Add("DynamicPartition", "T, int32 -> T...num_partitions", DynamicPartition, PartitionShapes);
   for (const char* name : {"DynamicStitch", "ParallelDynamicStitch"}) {
     ops.Add(name, "int32..., T... -> T", DynamicStitch, StitchShape);
   }

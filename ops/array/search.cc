@@ -245,13 +245,19 @@ absl::Status ListDiffShapes(PrepareContext& c) {
 
 void RegisterSearchOps(OpRegistry& ops) {
   ops.Add("Where", "T -> int64", Where, WhereShape).Where("T", kConditionTypes);
-  ops.Add("Unique", "T -> T, index", Unique, UniqueShapes).Where("T", kUniqueTypes);
-  ops.Add("UniqueWithCounts", "T -> T, index, index", Unique, UniqueShapes)
+  ops.Add("Unique", "T -> y: T, idx: index(out_idx=int32)", Unique, UniqueShapes)
       .Where("T", kUniqueTypes);
-  ops.Add("UniqueV2", "T, index -> T, index", Unique, UniqueShapes).Where("T", kUniqueTypes);
-  ops.Add("UniqueWithCountsV2", "T, index -> T, index, index", Unique, UniqueShapes)
+  ops.Add("UniqueWithCounts", "T -> y: T, idx: index(out_idx=int32), count: index(out_idx=int32)",
+          Unique, UniqueShapes)
       .Where("T", kUniqueTypes);
-  ops.Add("ListDiff", "T, T -> T, index", ListDiff, ListDiffShapes).Where("T", kUniqueTypes);
+  ops.Add("UniqueV2", "T, index -> y: T, idx: index(out_idx=int32)", Unique, UniqueShapes)
+      .Where("T", kUniqueTypes);
+  ops.Add("UniqueWithCountsV2",
+          "T, index -> y: T, idx: index(out_idx=int32), count: index(out_idx=int32)", Unique,
+          UniqueShapes)
+      .Where("T", kUniqueTypes);
+  ops.Add("ListDiff", "T, T -> out: T, idx: index(out_idx=int32)", ListDiff, ListDiffShapes)
+      .Where("T", kUniqueTypes);
 }
 
 }  // namespace tenon

@@ -162,11 +162,11 @@ absl::Status PrepareShapes(PrepareContext& c) {
 }
 
 void RegisterShapeOps(OpRegistry& ops) {
-  ops.Add("Shape", "any -> index", PrepareShapes).ReadsOnlyShapes();
-  ops.Add("ShapeN", "any... -> out_type...", PrepareShapes)
+  ops.Add("Shape", "any -> index(out_type=int32)", PrepareShapes).ReadsOnlyShapes();
+  ops.Add("ShapeN", "any... -> out_type=int32...N", PrepareShapes)
       .Where("out_type", kIndexTypes)
       .ReadsOnlyShapes();
-  ops.Add("Size", "any -> index", Size).ReadsOnlyShapes();
+  ops.Add("Size", "any -> index(out_type=int32)", Size).ReadsOnlyShapes();
   ops.Add("Rank", "any -> int32", Rank).ReadsOnlyShapes();
   ops.Add("Reshape", "T, const index -> T", Reshape).MovesElements();
   ops.Add("Squeeze", "T -> T", Squeeze{}).Attr("squeeze_dims", &Squeeze::axes).MovesElements();

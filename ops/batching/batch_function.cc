@@ -62,7 +62,7 @@ void RegisterBatchFunction(OpRegistry& ops, batching::Clock& clock, int cores) {
   Op prototype;
   prototype.clock = &clock;
   prototype.cores = cores;
-  ops.Add("BatchFunction", "any... -> any...", prototype)
+  ops.Add("BatchFunction", "any... -> any(Tout)...", prototype)
       .With(Effects::kReads)
       .Attr("f", &Op::function)
       .Required()

@@ -284,10 +284,19 @@ void RegisterCrossOps(OpRegistry& ops) {
         .Attr("sparse_types", &SparseCross::sparse_types)
         .Required();
   };
-  AddCrossAttributes(add("SparseCross", "any... -> int64, any, int64", 0));
-  add("SparseCrossV2", "any..., string -> int64, string, int64", 1);
-  add("SparseCrossHashed", "any..., int64, bool, int64 -> int64, int64, int64", 3);
-  AddCrossAttributes(ops.Add("RaggedCross", "any... -> any, index", RaggedCross{})
+  AddCrossAttributes(
+      add("SparseCross",
+          "any... -> output_indices: int64, output_values: any(out_type), output_shape: int64", 0));
+  add("SparseCrossV2",
+      "any..., string -> output_indices: int64, output_values: string, output_shape: int64", 1);
+  add("SparseCrossHashed",
+      "any..., int64, bool, int64 -> output_indices: int64, output_values: int64, output_shape: "
+      "int64",
+      3);
+  AddCrossAttributes(ops.Add("RaggedCross",
+                             "any... -> output_values: any(out_values_type), output_row_splits: "
+                             "index(out_row_splits_type)",
+                             RaggedCross{})
                          .Attr("input_order", &RaggedCross::input_order)
                          .Required());
 }

@@ -132,13 +132,23 @@ struct ParseExample {
 }  // namespace
 
 void RegisterParseExampleOps(OpRegistry& ops) {
-  ops.Add("ParseExample", "string, string, any... -> any...", ParseExample{Keys::kScalarEach})
+  ops.Add("ParseExample",
+          "string, string, any... -> sparse_indices: int64...Nsparse, sparse_values: "
+          "any(sparse_types)..., sparse_shapes: int64...Nsparse, dense_values: any(Tdense)...",
+          ParseExample{Keys::kScalarEach})
       .Attr("dense_shapes", &ParseExample::dense_shapes);
-  ops.Add("ParseExampleV2", "string, string, string, string, string, any... -> any...",
+  ops.Add("ParseExampleV2",
+          "string, string, string, string, string, any... -> sparse_indices: int64...num_sparse, "
+          "sparse_values: any(sparse_types)..., sparse_shapes: int64...num_sparse, dense_values: "
+          "any(Tdense)..., ragged_values: any(ragged_value_types)..., ragged_row_splits: "
+          "any(ragged_split_types)...",
           ParseExample{Keys::kVectorOfEachKind})
       .Attr("dense_shapes", &ParseExample::dense_shapes)
       .Attr("num_sparse", &ParseExample::num_sparse);
-  ops.Add("ParseSingleExample", "string, any... -> any...", ParseExample{Keys::kAttributes})
+  ops.Add("ParseSingleExample",
+          "string, any... -> sparse_indices: int64...num_sparse, sparse_values: "
+          "any(sparse_types)..., sparse_shapes: int64...num_sparse, dense_values: any(Tdense)...",
+          ParseExample{Keys::kAttributes})
       .Attr("dense_shapes", &ParseExample::dense_shapes)
       .Attr("sparse_keys", &ParseExample::sparse_keys)
       .Attr("dense_keys", &ParseExample::dense_keys);

@@ -287,7 +287,20 @@ struct ParseSequenceExample {
 void RegisterParseSequenceExample(OpRegistry& ops) {
   using Op = ParseSequenceExample;
   ops.Add("ParseSequenceExampleV2",
-          "string, string, string, string, string, string, string, string, bool, any... -> any...",
+          "string, string, string, string, string, string, string, string, bool, any... -> "
+          "context_sparse_indices: int64...Ncontext_sparse, context_sparse_values: "
+          "any(context_sparse_types)..., context_sparse_shapes: int64...Ncontext_sparse, "
+          "context_dense_values: any(Tcontext_dense)..., context_ragged_values: "
+          "any(context_ragged_value_types)..., context_ragged_row_splits: "
+          "any(context_ragged_split_types)..., feature_list_sparse_indices: "
+          "int64...Nfeature_list_sparse, feature_list_sparse_values: "
+          "any(feature_list_sparse_types)..., feature_list_sparse_shapes: "
+          "int64...Nfeature_list_sparse, feature_list_dense_values: "
+          "any(feature_list_dense_types)..., feature_list_dense_lengths: "
+          "int64...Nfeature_list_dense, feature_list_ragged_values: "
+          "any(feature_list_ragged_value_types)..., feature_list_ragged_outer_splits: "
+          "any(feature_list_ragged_split_types)..., feature_list_ragged_inner_splits: "
+          "any(feature_list_ragged_split_types)...",
           Op{})
       .Attr("context_sparse_types", &Op::context_sparse_types)
       .Attr("context_dense_shapes", &Op::context_dense_shapes)

@@ -177,8 +177,9 @@ struct DecodeCsv {
 }  // namespace
 
 void RegisterTextParsingOps(OpRegistry& ops) {
-  ops.Add("StringToNumber", "string -> out_type", StringToNumber).Where("out_type", kParsedTypes);
-  ops.Add("DecodeCSV", "string, any... -> any...", DecodeCsv{})
+  ops.Add("StringToNumber", "string -> out_type=float32", StringToNumber)
+      .Where("out_type", kParsedTypes);
+  ops.Add("DecodeCSV", "string, any... -> any(OUT_TYPE)...", DecodeCsv{})
       .Attr("field_delim", &DecodeCsv::field_delim)
       .Attr("use_quote_delim", &DecodeCsv::use_quote_delim)
       .Attr("na_value", &DecodeCsv::na_value)

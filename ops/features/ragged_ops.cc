@@ -319,12 +319,17 @@ struct RaggedToDense {
 }  // namespace
 
 void RegisterRaggedOps(OpRegistry& ops) {
-  ops.Add("RaggedGather", "Tsplits..., T, index -> Tsplits..., T", RaggedGather, RaggedGatherShapes)
+  ops.Add("RaggedGather",
+          "Tsplits..., T, index -> output_nested_splits: Tsplits...OUTPUT_RAGGED_RANK, "
+          "output_dense_values: T",
+          RaggedGather, RaggedGatherShapes)
       .Where("Tsplits", kIndexTypes);
-  ops.Add("RaggedRange", "T, T, T -> index, T", RaggedRange, ResultsAreVectors)
+  ops.Add("RaggedRange", "T, T, T -> rt_nested_splits: index(Tsplits=int64), rt_dense_values: T",
+          RaggedRange, ResultsAreVectors)
       .Where("T", kRangeTypes);
-  ops.Add("RaggedTensorToSparse", "Tsplits..., T -> int64, T, int64", RaggedToSparse,
-          RaggedToSparseShapes)
+  ops.Add("RaggedTensorToSparse",
+          "Tsplits..., T -> sparse_indices: int64, sparse_values: T, sparse_dense_shape: int64",
+          RaggedToSparse, RaggedToSparseShapes)
       .Where("Tsplits", kIndexTypes);
   ops.Add("RaggedTensorToTensor", "const index, T, T, Tindex... -> T", RaggedToDense{})
       .Where("Tindex", kIndexTypes)

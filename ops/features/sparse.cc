@@ -154,9 +154,12 @@ absl::Status CountEntriesByRow(const Tensor& indices, std::span<int64_t> sizes) 
 }
 
 void RegisterSparseOps(OpRegistry& ops) {
-  ops.Add("SparseFillEmptyRows", "int64, T, int64, T -> int64, T, bool, int64", FillEmptyRows,
-          FillEmptyRowsShapes);
-  ops.Add("SparseReshape", "int64, int64, int64 -> int64, int64", Reshape, ReshapeShapes);
+  ops.Add("SparseFillEmptyRows",
+          "int64, T, int64, T -> output_indices: int64, output_values: T, empty_row_indicator: "
+          "bool, reverse_index_map: int64",
+          FillEmptyRows, FillEmptyRowsShapes);
+  ops.Add("SparseReshape", "int64, int64, int64 -> output_indices: int64, output_shape: int64",
+          Reshape, ReshapeShapes);
 }
 
 }  // namespace tenon

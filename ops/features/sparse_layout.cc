@@ -185,14 +185,22 @@ void RegisterSparseLayoutOps(OpRegistry& ops) {
   ops.Add("SparseToDense", "Tindices, const Tindices, T, T -> T", SparseToDense{})
       .Where("Tindices", kIndexTypes)
       .Attr("validate_indices", &SparseToDense::validate_indices);
-  ops.Add("SparseReorder", "int64, T, int64 -> int64, T", SparseReorder, SparseReorderShapes);
-  ops.Add("SparseConcat", "int64..., T..., int64... -> int64, T, int64", SparseConcat{})
+  ops.Add("SparseReorder", "int64, T, int64 -> output_indices: int64, output_values: T",
+          SparseReorder, SparseReorderShapes);
+  ops.Add(
+         "SparseConcat",
+         "int64..., T..., int64... -> output_indices: int64, output_values: T, output_shape: int64",
+         SparseConcat{})
       .Attr("concat_dim", &SparseConcat::concat_dim)
       .Required();
-  ops.Add("SparseSlice", "int64, T, int64, int64, int64 -> int64, T, int64", SparseSlice,
-          SparseResultShapes);
-  ops.Add("SparseSplit", "int64, int64, T, int64 -> int64..., T..., int64...", SparseSplit,
-          SparseResultShapes);
+  ops.Add("SparseSlice",
+          "int64, T, int64, int64, int64 -> output_indices: int64, output_values: T, output_shape: "
+          "int64",
+          SparseSlice, SparseResultShapes);
+  ops.Add("SparseSplit",
+          "int64, int64, T, int64 -> output_indices: int64...num_split, output_values: "
+          "T...num_split, output_shape: int64...num_split",
+          SparseSplit, SparseResultShapes);
 }
 
 }  // namespace tenon

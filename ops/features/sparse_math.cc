@@ -245,11 +245,14 @@ void RegisterSparseMathOps(OpRegistry& ops) {
         .Where("T", kRealTypes);
   }
   for (const auto& [name, operation] : {std::pair{"Maximum", kMaximum}, {"Minimum", kMinimum}}) {
-    ops.Add(Cat("SparseSparse", name), "int64, T, int64, int64, T, int64 -> int64, T",
+    ops.Add(Cat("SparseSparse", name),
+            "int64, T, int64, int64, T, int64 -> output_indices: int64, output_values: T",
             SparseMerge{operation})
         .Where("T", kRealTypes);
   }
-  ops.Add("SparseAdd", "int64, T, int64, int64, T, int64, Treal -> int64, T, int64",
+  ops.Add("SparseAdd",
+          "int64, T, int64, int64, T, int64, Treal -> sum_indices: int64, sum_values: T, "
+          "sum_shape: int64",
           SparseMerge{kAdd})
       .Where("T", kNumberTypes)
       .Where("Treal", kRealTypes);
@@ -262,10 +265,11 @@ void RegisterSparseMathOps(OpRegistry& ops) {
         .Where("T", operation == kAdd ? kNumberTypes : kRealTypes)
         .Attr("keep_dims", &SparseReduce::keep_dims);
   };
+  constexpr char kSparseResults[] = "output_indices: int64, output_values: T, output_shape: int64";
   add_reduction("SparseReduceMax", "T", kMaximum);
   add_reduction("SparseReduceSum", "T", kAdd);
-  add_reduction("SparseReduceMaxSparse", "int64, T, int64", kMaximum);
-  add_reduction("SparseReduceSumSparse", "int64, T, int64", kAdd);
+  add_reduction("SparseReduceMaxSparse", kSparseResults, kMaximum);
+  add_reduction("SparseReduceSumSparse", kSparseResults, kAdd);
 }
 
 }  // namespace tenon

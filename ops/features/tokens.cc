@@ -206,11 +206,14 @@ struct StringNGrams {
 }  // namespace
 
 void RegisterTokenOps(OpRegistry& ops) {
-  ops.Add("StringSplit", "string, string -> int64, string, int64", StringSplit{})
+  ops.Add("StringSplit", "string, string -> indices: int64, values: string, shape: int64",
+          StringSplit{})
       .Attr("skip_empty", &StringSplit::skip_empty);
-  ops.Add("StringSplitV2", "string, string -> int64, string, int64", StringSplitV2{})
+  ops.Add("StringSplitV2", "string, string -> indices: int64, values: string, shape: int64",
+          StringSplitV2{})
       .Attr("maxsplit", &StringSplitV2::maxsplit);
-  ops.Add("StringNGrams", "string, Tsplits -> string, Tsplits", StringNGrams{})
+  ops.Add("StringNGrams", "string, Tsplits -> ngrams: string, ngrams_splits: Tsplits",
+          StringNGrams{})
       .Where("Tsplits", kIndexTypes)
       .Attr("separator", &StringNGrams::separator)
       .Attr("ngram_widths", &StringNGrams::ngram_widths)

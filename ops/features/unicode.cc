@@ -226,8 +226,11 @@ void AddUnicodeOp(OpRegistry& ops, std::string_view name, std::string_view signa
 }  // namespace
 
 void RegisterUnicodeOps(OpRegistry& ops) {
-  AddUnicodeOp<UnicodeDecode>(ops, "UnicodeDecode", "string -> index, int32");
-  AddUnicodeOp<UnicodeDecode>(ops, "UnicodeDecodeWithOffsets", "string -> index, int32, int64");
+  AddUnicodeOp<UnicodeDecode>(ops, "UnicodeDecode",
+                              "string -> row_splits: index(Tsplits=int64), char_values: int32");
+  AddUnicodeOp<UnicodeDecode>(
+      ops, "UnicodeDecodeWithOffsets",
+      "string -> row_splits: index(Tsplits=int64), char_values: int32, char_to_byte_starts: int64");
   AddUnicodeOp<UnicodeEncode>(ops, "UnicodeEncode", "int32, index -> string");
   AddUnicodeOp<UnicodeTranscode>(ops, "UnicodeTranscode", "string -> string");
 }

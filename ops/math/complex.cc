@@ -86,13 +86,13 @@ absl::Status PrepareAngle(PrepareContext& c) {
 
 void AddRealOfComplex(OpRegistry& ops, std::string_view name,
                       absl::Status (*prepare)(PrepareContext&)) {
-  ops.Add(name, "T -> Tout", prepare).Where("T", kComplexTypes).Where("Tout", kPartTypes);
+  ops.Add(name, "T -> Tout=float32", prepare).Where("T", kComplexTypes).Where("Tout", kPartTypes);
 }
 
 }  // namespace
 
 void RegisterComplex(OpRegistry& ops) {
-  ops.Add("Complex", "T, T -> Tout", PrepareComplex)
+  ops.Add("Complex", "T, T -> Tout=complex64", PrepareComplex)
       .Where("T", kPartTypes)
       .Where("Tout", kComplexTypes);
   AddRealOfComplex(ops, "Real", PrepareRealOfComplex<decltype([](auto z) { return z.real(); })>);

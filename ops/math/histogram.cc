@@ -123,7 +123,7 @@ void RegisterHistograms(OpRegistry& ops) {
       .Where("Tidx", kIndexTypes)
       .Where("T", kNumberTypes)
       .Attr("binary_output", &Bincount::binary_output);
-  ops.Add("HistogramFixedWidth", "T, T, const int32 -> index", HistogramFixedWidth)
+  ops.Add("HistogramFixedWidth", "T, T, const int32 -> index(dtype=int32)", HistogramFixedWidth)
       .Where("T", kRealTypes);
 }
 

@@ -173,7 +173,7 @@ absl::Status PrepareArgExtreme(PrepareContext& c) {
 
 template <bool kLargest>
 void AddArgExtreme(OpRegistry& ops, std::string_view name) {
-  ops.Add(name, "T, const Tidx -> output_type", PrepareArgExtreme<kLargest>)
+  ops.Add(name, "T, const Tidx -> output_type=int64", PrepareArgExtreme<kLargest>)
       .Where("T", kOrderedTypes)
       .Where("Tidx", kIndexTypes | TypeSet{DType::kInt16})
       .Where("output_type", kPlaceTypes);

@@ -181,8 +181,8 @@ void RegisterFftOps(OpRegistry& ops) {
     const std::string name = axes == 1 ? "FFT" : Cat("FFT", axes, "D");
     add(name, "Tcomplex -> Tcomplex", {axes, false});
     add("I" + name, "Tcomplex -> Tcomplex", {axes, true});
-    add("R" + name, "Treal, const int32 -> Tcomplex", {axes, false});
-    add("IR" + name, "Tcomplex, const int32 -> Treal", {axes, true});
+    add("R" + name, "Treal, const int32 -> Tcomplex=complex64", {axes, false});
+    add("IR" + name, "Tcomplex, const int32 -> Treal=float32", {axes, true});
   }
 }
 

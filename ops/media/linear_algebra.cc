@@ -225,7 +225,7 @@ void RegisterLinearAlgebraOps(OpRegistry& ops) {
     return ops.Add(name, signature, LinearAlgebra{task}).Where("T", kSolverTypes);
   };
   add("Cholesky", "T -> T", Task::kCholesky);
-  add("LogMatrixDeterminant", "T -> T, T", Task::kLogDeterminant);
+  add("LogMatrixDeterminant", "T -> sign: T, log_abs_determinant: T", Task::kLogDeterminant);
   add("MatrixDeterminant", "T -> T", Task::kDeterminant);
   add("MatrixInverse", "T -> T", Task::kInverse).Attr("adjoint", &LinearAlgebra::adjoint);
   add("MatrixSolve", "T, T -> T", Task::kSolve).Attr("adjoint", &LinearAlgebra::adjoint);

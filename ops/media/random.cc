@@ -247,8 +247,8 @@ OpBuilder<Op> AddSeeded(OpRegistry& ops, std::string_view name, std::string_view
 void RegisterRandomOps(OpRegistry& ops) {
   using enum Distribution;
   const auto add = [&](const std::string& stateless, std::string_view stateful,
-                       Distribution distribution, TypeSet types, const std::string& bounds = "") {
-    const std::string tail = bounds + " -> dtype";
+                       Distribution distribution, TypeSet types,
+                       const std::string& tail = " -> dtype=float32") {
     ops.Add(stateless, "const index, index" + tail, StatelessRandom{distribution, false})
         .Where("dtype", types);
     ops.Add(stateless + "V2", "const index, uint64, uint64, int32" + tail,
@@ -261,16 +261,20 @@ void RegisterRandomOps(OpRegistry& ops) {
   add("StatelessRandomUniform", "RandomUniform", kUniform, kFloatTypes);
   add("StatelessRandomNormal", "RandomStandardNormal", kNormal, kFloatTypes);
   add("StatelessTruncatedNormal", "TruncatedNormal", kTruncatedNormal, kFloatTypes);
-  add("StatelessRandomUniformInt", "RandomUniformInt", kInteger, kIndexTypes, ", dtype, dtype");
-  add("StatelessRandomUniformFullInt", "", kInteger, kRandomIntegerTypes);
+  add("StatelessRandomUniformInt", "RandomUniformInt", kInteger, kIndexTypes,
+      ", dtype, dtype -> dtype");
+  add("StatelessRandomUniformFullInt", "", kInteger, kRandomIntegerTypes, " -> dtype=uint64");
 
   ops.Add("StatelessRandomGetAlg", "-> int32", GetKeyCounterAlg);
-  ops.Add("StatelessRandomGetKeyCounter", "index -> uint64, uint64", GetKeyCounterAlg);
-  ops.Add("StatelessRandomGetKeyCounterAlg", "index -> uint64, uint64, int32", GetKeyCounterAlg);
-  ops.Add("StatelessMultinomial", "T, const int32, index -> index", StatelessMultinomial,
-          ClassesShape)
+  ops.Add("StatelessRandomGetKeyCounter", "index -> key: uint64, counter: uint64",
+          GetKeyCounterAlg);
+  ops.Add("StatelessRandomGetKeyCounterAlg", "index -> key: uint64, counter: uint64, alg: int32",
+          GetKeyCounterAlg);
+  ops.Add("StatelessMultinomial", "T, const int32, index -> index(output_dtype=int64)",
+          StatelessMultinomial, ClassesShape)
       .Where("T", kFloatTypes);
-  AddSeeded(ops, "Multinomial", "T, const int32 -> index", Multinomial{}).Where("T", kFloatTypes);
+  AddSeeded(ops, "Multinomial", "T, const int32 -> index(output_dtype=int64)", Multinomial{})
+      .Where("T", kFloatTypes);
   AddSeeded(ops, "RandomShuffle", "T -> T", RandomShuffle{});
 }
 

@@ -335,14 +335,17 @@ void RegisterSuppressionOps(OpRegistry& ops) {
       .Attr("iou_threshold", &NonMaxSuppression::iou_threshold);
   add("NonMaxSuppressionV2", "T, T, int32, T_threshold -> int32");
   add("NonMaxSuppressionV3", "T, T, int32, T_threshold, T_threshold -> int32");
-  add("NonMaxSuppressionV4", "T, T, int32, T_threshold, T_threshold -> int32, int32")
+  add("NonMaxSuppressionV4",
+      "T, T, int32, T_threshold, T_threshold -> selected_indices: int32, valid_outputs: int32")
       .Attr("pad_to_max_output_size", &NonMaxSuppression::pad_to_max_output_size);
-  add("NonMaxSuppressionV5", "T, T, int32, T, T, T -> int32, T, int32")
+  add("NonMaxSuppressionV5",
+      "T, T, int32, T, T, T -> selected_indices: int32, selected_scores: T, valid_outputs: int32")
       .Attr("pad_to_max_output_size", &NonMaxSuppression::pad_to_max_output_size);
   ops.Add("NonMaxSuppressionWithOverlaps", "float32, float32, int32, float32, float32 -> int32",
           NonMaxSuppression{.takes_overlaps = true});
   ops.Add("CombinedNonMaxSuppression",
-          "float32, float32, int32, int32, float32, float32 -> float32, float32, float32, int32",
+          "float32, float32, int32, int32, float32, float32 -> nmsed_boxes: float32, nmsed_scores: "
+          "float32, nmsed_classes: float32, valid_detections: int32",
           CombinedNonMaxSuppression{})
       .Attr("pad_per_class", &CombinedNonMaxSuppression::pad_per_class)
       .Attr("clip_boxes", &CombinedNonMaxSuppression::clip_boxes);

@@ -132,7 +132,7 @@ absl::Status EncodeWav(ComputeContext& c) {
 }  // namespace
 
 void RegisterWavOps(OpRegistry& ops) {
-  ops.Add("DecodeWav", "string -> float32, int32", DecodeWav{})
+  ops.Add("DecodeWav", "string -> audio: float32, sample_rate: int32", DecodeWav{})
       .Attr("desired_channels", &DecodeWav::desired_channels)
       .Attr("desired_samples", &DecodeWav::desired_samples);
   ops.Add("EncodeWav", "float32, int32 -> string", EncodeWav);

@@ -150,9 +150,18 @@ void AddBatchNorm(OpRegistry& ops, std::string_view name, std::string_view signa
 }  // namespace
 
 void RegisterBatchNormOps(OpRegistry& ops) {
-  AddBatchNorm(ops, "FusedBatchNorm", "T, U, U, U, U -> T, U, U, U, U", {DType::kFloat32});
-  AddBatchNorm(ops, "FusedBatchNormV2", "T, U, U, U, U -> T, U, U, U, U", kImageTypes);
-  AddBatchNorm(ops, "FusedBatchNormV3", "T, U, U, U, U -> T, U, U, U, U, U", kImageTypes);
+  AddBatchNorm(ops, "FusedBatchNorm",
+               "T, U, U, U, U -> y: T, batch_mean: U, batch_variance: U, reserve_space_1: U, "
+               "reserve_space_2: U",
+               {DType::kFloat32});
+  AddBatchNorm(ops, "FusedBatchNormV2",
+               "T, U, U, U, U -> y: T, batch_mean: U, batch_variance: U, reserve_space_1: U, "
+               "reserve_space_2: U",
+               kImageTypes);
+  AddBatchNorm(ops, "FusedBatchNormV3",
+               "T, U, U, U, U -> y: T, batch_mean: U, batch_variance: U, reserve_space_1: U, "
+               "reserve_space_2: U, reserve_space_3: U",
+               kImageTypes);
 }
 
 }  // namespace tenon

@@ -122,9 +122,10 @@ absl::Status SparseCrossEntropy(PrepareContext& c) {
 }  // namespace
 
 void RegisterCrossEntropyOps(OpRegistry& ops) {
-  ops.Add("SoftmaxCrossEntropyWithLogits", "T, T -> T, T", DenseCrossEntropy)
+  ops.Add("SoftmaxCrossEntropyWithLogits", "T, T -> loss: T, backprop: T", DenseCrossEntropy)
       .Where("T", kFloatTypes);
-  ops.Add("SparseSoftmaxCrossEntropyWithLogits", "T, index -> T, T", SparseCrossEntropy)
+  ops.Add("SparseSoftmaxCrossEntropyWithLogits", "T, index -> loss: T, backprop: T",
+          SparseCrossEntropy)
       .Where("T", kFloatTypes);
 }
 

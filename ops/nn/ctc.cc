@@ -101,7 +101,10 @@ struct GreedyDecoder {
 }  // namespace
 
 void RegisterCtcOps(OpRegistry& ops) {
-  ops.Add("CTCGreedyDecoder", "T, int32 -> int64, int64, int64, T", GreedyDecoder{})
+  ops.Add("CTCGreedyDecoder",
+          "T, int32 -> decoded_indices: int64, decoded_values: int64, decoded_shape: int64, "
+          "log_probability: T",
+          GreedyDecoder{})
       .Where("T", kScoreTypes)
       .Attr("merge_repeated", &GreedyDecoder::merge_repeated)
       .Attr("blank_index", &GreedyDecoder::blank_index);

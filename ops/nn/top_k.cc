@@ -230,8 +230,11 @@ struct InTopK {
 }  // namespace
 
 void RegisterTopKOps(OpRegistry& ops) {
-  ops.Add("TopK", "T -> T, int32", TopK{}).Where("T", kRealTypes).Attr("k", &TopK::k).Required();
-  ops.Add("TopKV2", "T, const Tk -> T, index_type", TopK{})
+  ops.Add("TopK", "T -> values: T, indices: int32", TopK{})
+      .Where("T", kRealTypes)
+      .Attr("k", &TopK::k)
+      .Required();
+  ops.Add("TopKV2", "T, const Tk -> values: T, indices: index_type=int32", TopK{})
       .Where("T", kRealTypes)
       .Where("Tk", kGatherIndexTypes)
       .Where("index_type", kGatherIndexTypes);

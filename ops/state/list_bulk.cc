@@ -224,12 +224,13 @@ void RegisterListBulkOps(OpRegistry& ops) {
           ScatterIntoExistingList, ScalarResults);
   ops.Add("TensorListSplit", "T, index, int64 -> variant", Split, ScalarResults);
   ops.Add("TensorListConcatLists", "variant, variant -> variant", ConcatLists, ScalarResults);
-  ops.Add("TensorListStack", "variant, index -> T", Stack{})
+  ops.Add("TensorListStack", "variant, index -> T(element_dtype)", Stack{})
       .Attr("num_elements", &Stack::num_elements);
-  ops.Add("TensorListGather", "variant, int32, index -> T", GatherItems);
-  ops.Add("TensorListConcat", "variant -> T, int64", ConcatV1{})
+  ops.Add("TensorListGather", "variant, int32, index -> T(element_dtype)", GatherItems);
+  ops.Add("TensorListConcat", "variant -> tensor: T(element_dtype), lengths: int64", ConcatV1{})
       .Attr("element_shape", &ConcatV1::element_shape);
-  ops.Add("TensorListConcatV2", "variant, index, int64 -> T, int64", ConcatV2);
+  ops.Add("TensorListConcatV2", "variant, index, int64 -> tensor: T(element_dtype), lengths: int64",
+          ConcatV2);
 }
 
 }  // namespace tenon

@@ -108,14 +108,17 @@ void RegisterListItemOps(OpRegistry& ops) {
   ops.Add("TensorListReserve", "index, int32 -> variant", Reserve, ScalarResults);
   ops.Add("TensorListResize", "variant, int32 -> variant", Resize, ScalarResults);
   ops.Add("TensorListLength", "variant -> int32", Length, ScalarResults);
-  ops.Add("TensorListElementShape", "variant -> index", ElementShape);
-  ops.Add("TensorListGetItem", "variant, int32, index -> T", GetItem).Where("T", kStorableTypes);
+  ops.Add("TensorListElementShape", "variant -> index(shape_type)", ElementShape);
+  ops.Add("TensorListGetItem", "variant, int32, index -> T(element_dtype)", GetItem)
+      .Where("T", kStorableTypes);
   ops.Add("TensorListSetItem", "variant, int32, T -> variant", SetItem{})
       .Where("T", kStorableTypes)
       .Attr("resize_if_index_out_of_bounds", &SetItem::grows);
   ops.Add("TensorListPushBack", "variant, T -> variant", PushBack, ScalarResults)
       .Where("T", kStorableTypes);
-  ops.Add("TensorListPopBack", "variant, index -> variant, T", PopBack).Where("T", kStorableTypes);
+  ops.Add("TensorListPopBack", "variant, index -> output_handle: variant, tensor: T(element_dtype)",
+          PopBack)
+      .Where("T", kStorableTypes);
 }
 
 }  // namespace tenon

@@ -67,7 +67,7 @@ void RegisterOptionalOps(OpRegistry& ops) {
   ops.Add("OptionalNone", "-> variant", None, ScalarResults);
   ops.Add("OptionalFromValue", "any... -> variant", FromValue, ScalarResults);
   ops.Add("OptionalHasValue", "variant -> bool", HasValue, ScalarResults);
-  ops.Add("OptionalGetValue", "variant -> any...", GetValue);
+  ops.Add("OptionalGetValue", "variant -> any(output_types)...", GetValue);
 }
 
 }  // namespace tenon

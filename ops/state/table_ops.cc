@@ -155,7 +155,8 @@ void RegisterTableOps(OpRegistry& ops) {
   ops.Add("LookupTableFindV2", "resource, Tin, Tout -> Tout", Find, FindShape)
       .Where("Tin", kKeyTypes)
       .With(Effects::kReads);
-  ops.Add("LookupTableExportV2", "resource -> Tkeys, Tvalues", Export).With(Effects::kReads);
+  ops.Add("LookupTableExportV2", "resource -> keys: Tkeys, values: Tvalues", Export)
+      .With(Effects::kReads);
   ops.Add("LookupTableSizeV2", "resource -> int64", Size, ScalarResults).With(Effects::kReads);
 }
 

@@ -132,7 +132,7 @@ void RegisterVariableOps(OpRegistry& ops) {
   ops.Add("DestroyResourceOp", "resource ->", Destroy{})
       .Attr("ignore_lookup_error", &Destroy::ignore_lookup_error)
       .With(Effects::kWrites);
-  ops.Add("VariableShape", "resource -> index", ShapeOfValue).With(Effects::kReads);
+  ops.Add("VariableShape", "resource -> index(out_type=int32)", ShapeOfValue).With(Effects::kReads);
   ops.Add("ResourceGather", "resource, index -> dtype", ResourceGather{})
       .Attr("batch_dims", &ResourceGather::batch_dims)
       .With(Effects::kReads);

@@ -143,12 +143,13 @@ void RegisterImageDecodingOps(OpRegistry& ops) {
   add_jpeg("DecodeJpeg", "string -> uint8");
   add_jpeg("DecodeAndCropJpeg", "string, int32 -> uint8");
   add("DecodeBmp", "string -> uint8", Format::kBmp);
-  add("DecodePng", "string -> dtype", Format::kPng).Where("dtype", {DType::kUint8, DType::kUint16});
-  add("DecodeImage", "string -> dtype", Format::kAny)
+  add("DecodePng", "string -> dtype=uint8", Format::kPng)
+      .Where("dtype", {DType::kUint8, DType::kUint16});
+  add("DecodeImage", "string -> dtype=uint8", Format::kAny)
       .Where("dtype", {DType::kUint8, DType::kUint16, DType::kFloat32})
       .Attr("expand_animations", &DecodeImage::expand_animations);
   ops.Add("DecodeGif", "string -> uint8", DecodeImage{{}, Format::kGif, 3});
-  ops.Add("ExtractJpegShape", "string -> index", ExtractJpegShape);
+  ops.Add("ExtractJpegShape", "string -> index(output_type=int32)", ExtractJpegShape);
 }
 
 }  // namespace tenon
