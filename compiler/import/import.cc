@@ -5,6 +5,7 @@
 #include "compiler/ir/locations.h"
 #include "compiler/ir/ops.h"
 #include "compiler/ir/rewriter.h"
+#include "compiler/tf1/tf1.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
 namespace tenon::compiler {
@@ -57,6 +58,10 @@ absl::Status Import(mlir::ModuleOp module, const std::string& function) {
   Normalize(module);
   TENON_RETURN_IF_ERROR(ExportSignatures(module, function));
   RemoveUnreachableFunctions(module);
+  TENON_RETURN_IF_ERROR(tf1::FunctionalizeControlFlow(module));
+  RemoveUnreachableFunctions(module);  // Dead branches may have called some.
+  TENON_RETURN_IF_ERROR(tf1::ConvertReferences(module));
+  TENON_RETURN_IF_ERROR(tf1::ConvertTensorArrays(module));
   TENON_RETURN_IF_ERROR(CheckSupported(module));
   TENON_RETURN_IF_ERROR(CheckStructure(module));
   module.walk(FillHugeSplat);

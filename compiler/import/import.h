@@ -20,7 +20,8 @@ absl::Status Import(mlir::ModuleOp module, const std::string& function = {});
 void MergeProperties(mlir::ModuleOp module);
 
 // Spells each constant tf.Const, each call tf.PartitionedCall, and control flow without
-// "Stateless". Replaces graphs and device regions by those of their ops that have to run.
+// "Stateless". Replaces graphs and device regions by those of their ops that have to run; a graph
+// with Switches and Merges is only pruned.
 void Normalize(mlir::ModuleOp module);
 
 // Names the signatures and their inputs and outputs, in tf_saved_model's attributes. Global tensors

@@ -3,6 +3,7 @@
 #include "compiler/ir/ops.h"
 #include "compiler/ir/types.h"
 #include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace tenon::compiler {
 namespace {
@@ -43,13 +44,41 @@ void Dissolve(mlir::Operation* container) {
   container->erase();
 }
 
+// Drops the nodes that the fetch does not reach.
+void Prune(mlir::Block& nodes) {
+  llvm::SetVector<mlir::Operation*> reached;
+  reached.insert(&nodes.back());
+  for (size_t i = 0; i < reached.size(); ++i) {
+    if (auto source = llvm::dyn_cast<tf_executor::SourceOp>(reached[i])) {
+      reached.insert_range(source.getToken().getUsers());
+    }
+    for (mlir::Value input : InputsOf(reached[i])) {
+      mlir::Operation* producer = input.getDefiningOp();
+      if (producer != nullptr && producer->getBlock() == &nodes) reached.insert(producer);
+    }
+  }
+  for (mlir::Operation& node : llvm::make_early_inc_range(nodes)) {
+    if (reached.contains(&node)) continue;
+    node.dropAllUses();
+    node.erase();
+  }
+}
+
+bool HasControlFlow(tf_executor::GraphOp graph) {
+  using namespace tf_executor;
+  const auto find = [](mlir::Operation* op) {
+    return llvm::isa<SwitchOp, SwitchNOp, MergeOp, EnterOp, ExitOp, LoopCondOp, SourceOp>(op)
+               ? mlir::WalkResult::interrupt()
+               : mlir::WalkResult::advance();
+  };
+  return graph.walk(find).wasInterrupted();
+}
+
 // Nodes come after their inputs and control inputs, so their order already honors both.
 void FlattenGraph(tf_executor::GraphOp graph) {
   mlir::Block& nodes = *graph.getBody();
-  for (mlir::Operation* node = nodes.back().getPrevNode(); node != nullptr;) {
-    mlir::Operation* visited = std::exchange(node, node->getPrevNode());
-    if (visited->use_empty()) visited->erase();
-  }
+  Prune(nodes);
+  if (HasControlFlow(graph)) return;  // That can fail, so it waits until the graph is needed.
   nodes.walk([](mlir::Operation* op) {
     llvm::BitVector controls;
     for (mlir::Type type : op->getOperandTypes()) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <mutex>
 
 #include "absl/cleanup/cleanup.h"
@@ -27,6 +28,28 @@ absl::Status AssignWith(ComputeContext& c) {
   TENON_ASSIGN_OR_RETURN(operands[0], c.Apply(kPrepare, operands, c.input_type(1)));
   return absl::OkStatus();
 }
+
+// Gives the variable's value and adds one to it, unless it has reached the limit.
+struct CountUpTo {
+  int64_t limit = 0;
+
+  absl::Status InferShapes(PrepareContext& c) const { return ScalarResults(c); }
+  absl::Status Compute(ComputeContext& c) const {
+    TENON_ASSIGN_OR_RETURN(Variable* const variable, Variable::Of(c.input(0)));
+    const std::unique_lock lock(variable->mutex());
+    TENON_RETURN_IF_ERROR(variable->CheckHolds(c.output_type(0)));
+    Tensor& value = variable->value();
+    TENON_RETURN_IF_ERROR(CheckRank("the variable", value.shape(), 0));
+    return VisitType<kIndexTypes>(value.dtype(), [&]<typename T>() -> absl::Status {
+      const T count = *value.data<T>();
+      if (count >= limit || count == std::numeric_limits<T>::max()) {
+        return OutOfRange("the count has reached its limit of ", count);
+      }
+      c.SetOutput(0, std::exchange(value, Tensor::Scalar<T>(count + 1)));
+      return absl::OkStatus();
+    });
+  }
+};
 
 // One step of an optimizer, whose operands are kCount variables, scalars, and last a gradient.
 template <int kCount>
@@ -125,6 +148,11 @@ void RegisterTrainingOps(OpRegistry& ops) {
       .With(Effects::kWrites);
   ops.Add("AssignSubVariableOp", "resource, dtype ->", AssignWith<PrepareSub>)
       .Where("dtype", kNumberTypes)
+      .With(Effects::kWrites);
+  ops.Add("ResourceCountUpTo", "resource -> T", CountUpTo{})
+      .Where("T", kIndexTypes)
+      .Attr("limit", &CountUpTo::limit)
+      .Required()
       .With(Effects::kWrites);
   ops.Add("ResourceApplyGradientDescent", "resource, T, T ->", GradientDescent)
       .Where("T", kTrainableTypes)

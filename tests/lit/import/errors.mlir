@@ -1,7 +1,7 @@
 // RUN: not tenon compile %s -o %t --section 1 2>&1 | FileCheck %s --check-prefix=ATTRIBUTE
 // RUN: not tenon compile %s -o %t --section 2 2>&1 | FileCheck %s --check-prefix=CALL
 // RUN: not tenon compile %s -o %t --section 3 2>&1 | FileCheck %s --check-prefix=ORDER
-// RUN: not tenon compile %s -o %t --section 4 2>&1 | FileCheck %s --check-prefix=SWITCH
+// RUN: not tenon compile %s -o %t --section 4 2>&1 | FileCheck %s --check-prefix=SYNTAX
 // RUN: not tenon compile %s -o %t --section 5 2>&1 | FileCheck %s --check-prefix=LACKING
 // RUN: tenon compile %s -o %t --section 5 --function fine
 // RUN: not tenon compile %s -o %t --section 6 2>&1 | FileCheck %s --check-prefix=SECTION
@@ -42,8 +42,8 @@ func.func @main(%x: tensor<i32>) -> tensor<i32> {
 
 func.func @main(%x: tensor<f32>, %p: tensor<i1>) -> tensor<f32> {
   %0 = tf_executor.graph {
-    // SWITCH: UNIMPLEMENTED: {{.*}}errors.mlir:[[@LINE+1]]:{{.*}} tf_executor.Switch is unsupported
-    %no, %yes, %done = tf_executor.Switch %x, %p : tensor<f32>
+    // SYNTAX: UNIMPLEMENTED: {{.*}}errors.mlir:[[@LINE+1]]:{{.*}} tf_executor.Fork is unsupported
+    %no, %yes, %done = tf_executor.Fork %x, %p : tensor<f32>
     tf_executor.fetch %yes : tensor<f32>
   }
   return %0 : tensor<f32>

@@ -1,0 +1,293 @@
+// Gathers the nodes of each fork into constructs, and gives each construct an op with regions.
+#include "compiler/tf1/build.h"
+#include "compiler/tf1/nodes.h"
+#include "compiler/tf1/scopes.h"
+#include "compiler/tf1/tf1.h"
+#include "llvm/ADT/IntEqClasses.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace tenon::compiler::tf1 {
+namespace {
+
+using namespace tf_executor;
+
+// A node, or a construct: a loop, or those nodes of a conditional's fork that edges connect.
+// Conditionals on one predicate share a fork, and one may need the other's results.
+struct Step {
+  mlir::Operation* last_node = nullptr;
+  int position = 0;             // That of the last node.
+  const Scope* fork = nullptr;  // Null for a node.
+  std::vector<std::vector<int>> sides;
+  std::vector<mlir::Operation*> ends;  // Its Merges or Exits.
+};
+
+// Works from the innermost scopes out, so each edge is looked at twice at most.
+class Scheduler {
+ public:
+  explicit Scheduler(const ScopedGraph& graph) : graph_(graph) {
+    for (mlir::Operation* node : graph.nodes) {
+      AddStep({.last_node = node, .position = static_cast<int>(steps_.size())});
+    }
+  }
+
+  // The last step stands for the whole graph, and has one side.
+  absl::StatusOr<std::vector<Step>> Run() && {
+    for (const Scope& scope : llvm::reverse(graph_.scopes)) {
+      if (scope.sides.empty()) {
+        TENON_RETURN_IF_ERROR(OrderSide(scope));
+      } else {
+        FormConstructs(scope);
+      }
+    }
+    AddStep({.sides = {members_[&graph_.scopes.front()]}});
+    return std::move(steps_);
+  }
+
+ private:
+  int AddStep(Step step) {
+    owners_.push_back(static_cast<int>(steps_.size()));
+    numbers_.push_back(0);
+    steps_.push_back(std::move(step));
+    return owners_.back();
+  }
+
+  // The number, in the scope at hand, of the outermost step so far that holds the node.
+  int NumberOf(int node) {
+    while (owners_[node] != node) node = owners_[node] = owners_[owners_[node]];
+    return numbers_[node];
+  }
+
+  absl::Status OrderSide(const Scope& side) {
+    std::vector<int> members = std::move(members_[&side]);
+    llvm::append_range(members, side.nodes);
+    std::ranges::sort(members, {}, [&](int step) { return steps_[step].position; });
+    for (const auto [number, step] : llvm::enumerate(members))
+      numbers_[step] = static_cast<int>(number);
+    std::vector<std::pair<int, int>> edges;
+    edges.reserve(side.edges.size());
+    for (const auto& [from, to] : side.edges) edges.emplace_back(NumberOf(from), NumberOf(to));
+    std::vector<int>& ordered = members_[&side] = {};
+    for (const int number : SortByEdges(static_cast<int>(members.size()), edges)) {
+      ordered.push_back(std::exchange(members[number], -1));
+    }
+    const auto stuck = llvm::find_if(members, [](int step) { return step >= 0; });
+    if (stuck == members.end()) return absl::OkStatus();
+    return Unstructured(steps_[*stuck].last_node, "a branch needs its own conditional's result");
+  }
+
+  void FormConstructs(const Scope& fork) {
+    int count = 0;
+    for (const Scope* side : fork.sides) {
+      for (const int step : members_[side]) numbers_[step] = count++;
+    }
+    for (const int node : fork.nodes) numbers_[node] = count++;
+    llvm::IntEqClasses groups(count);
+    if (llvm::isa<LoopCondOp>(fork.chooser)) {
+      for (int number = 1; number < count; ++number) groups.join(0, number);
+    }
+    const auto join_edges = [&](const Scope* scope) {
+      for (const auto& [from, to] : scope->edges) groups.join(NumberOf(from), NumberOf(to));
+    };
+    join_edges(&fork);
+    llvm::for_each(fork.sides, join_edges);
+    groups.compress();
+
+    const int first = static_cast<int>(steps_.size());
+    for (unsigned i = 0; i < groups.getNumClasses(); ++i) {
+      members_[fork.parent].push_back(
+          AddStep({.fork = &fork, .sides = std::vector<std::vector<int>>(fork.sides.size())}));
+    }
+    const auto adopt = [&](int step) -> Step& {
+      owners_[step] = first + static_cast<int>(groups[numbers_[step]]);
+      Step& construct = steps_[owners_[step]];
+      if (steps_[step].position >= construct.position) {
+        construct.position = steps_[step].position;
+        construct.last_node = steps_[step].last_node;
+      }
+      return construct;
+    };
+    for (const Scope* side : fork.sides) {
+      for (const int step : members_[side]) adopt(step).sides[side->side].push_back(step);
+    }
+    for (const int node : fork.nodes) adopt(node).ends.push_back(graph_.nodes[node]);
+  }
+
+  const ScopedGraph& graph_;
+  std::vector<Step> steps_;  // The nodes come first.
+  std::vector<int> owners_;
+  std::vector<int> numbers_;
+  llvm::DenseMap<const Scope*, std::vector<int>> members_;  // The steps of each side.
+};
+
+// Moves ops out of the graph, whose emptied nodes stay until it is erased.
+class Emitter {
+ public:
+  Emitter(GraphOp graph, const ScopedGraph& scoped, const std::vector<Step>& steps)
+      : scoped_(scoped), steps_(steps), graph_(graph) {}
+
+  absl::Status Run() {
+    TENON_RETURN_IF_ERROR(EmitSide(steps_.back().sides.front(), graph_));
+    graph_.replaceAllUsesWith(DataOperands(&graph_.getBody()->back()));
+    graph_.erase();
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::Status EmitSide(const std::vector<int>& side, mlir::Operation* before) {
+    for (const int index : side) {
+      const Step& step = steps_[index];
+      if (step.fork == nullptr) {
+        EmitNode(step.last_node, before);
+      } else if (step.fork->body_fork != nullptr) {
+        TENON_RETURN_IF_ERROR(EmitLoop(step, before));
+      } else if (!llvm::isa<LoopCondOp>(step.fork->chooser)) {
+        TENON_RETURN_IF_ERROR(EmitConditional(step, before));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  void EmitNode(mlir::Operation* node, mlir::Operation* before) {
+    if (const auto merged = scoped_.merged_inputs.find(node);
+        merged != scoped_.merged_inputs.end() && !node->getResult(1).use_empty()) {
+      node->getResult(1).replaceAllUsesWith(PositionOf(*merged->second.front(), before));
+    }
+    if (llvm::isa<LoopCondOp>(node)) node->getResult(0).replaceAllUsesWith(node->getOperand(0));
+    auto island = llvm::dyn_cast<IslandOp>(node);
+    if (!island || (Is(WrappedBy(node), "Identity") && node->getResult(0).use_empty())) return;
+    mlir::Block& block = *island.getBody();
+    while (&block.front() != &block.back()) block.front().moveBefore(before);
+    island.getOutputs().replaceAllUsesWith(DataOperands(&block.back()));
+  }
+
+  static mlir::Value PositionOf(mlir::OpOperand& input, mlir::Operation* before) {
+    return Builder(before).Scalar(static_cast<int32_t>(input.getOperandNumber()));
+  }
+
+  // Gives the region a block that ends with an empty Yield, which is the result.
+  static mlir::Operation* Open(mlir::Region& region, mlir::Operation* owner) {
+    return Builder(region.emplaceBlock(), owner->getLoc()).Op("Yield", {});
+  }
+
+  static mlir::Operation* Create(mlir::Operation* chooser, mlir::Operation* before,
+                                 std::string_view name, mlir::ValueRange operands,
+                                 mlir::ValueRange results, size_t num_regions) {
+    std::vector<mlir::Region> regions(num_regions);
+    mlir::Operation* op = Builder(before).RegionOp(name, operands, results.getTypes(), regions);
+    op->setLoc(chooser->getLoc());
+    return op;
+  }
+
+  absl::Status EmitConditional(const Step& step, mlir::Operation* before) {
+    llvm::SmallVector<mlir::OpResult> merged;
+    for (mlir::Operation* merge : step.ends) {
+      for (mlir::OpResult result : merge->getResults().drop_back()) {
+        if (!result.use_empty()) merged.push_back(result);
+      }
+    }
+    mlir::Operation* chooser = step.fork->chooser;
+    const bool is_if = llvm::isa<SwitchOp>(chooser);
+    const llvm::SmallVector<mlir::Value> results(merged.begin(), merged.end());
+    mlir::Operation* op = Create(chooser, before, is_if ? "IfRegion" : "CaseRegion",
+                                 chooser->getOperand(1), results, step.sides.size());
+    for (const auto [side, members] : llvm::enumerate(step.sides)) {
+      mlir::Operation* yield = Open(op->getRegion(is_if ? 1 - side : side), op);
+      TENON_RETURN_IF_ERROR(EmitSide(members, yield));
+      llvm::SmallVector<mlir::Value> values;
+      for (mlir::OpResult result : merged) {
+        mlir::OpOperand& input = *scoped_.merged_inputs.at(result.getOwner())[side];
+        values.push_back(result.getResultNumber() == 0 ? input.get() : PositionOf(input, yield));
+      }
+      yield->setOperands(values);
+    }
+    for (auto [old, result] : llvm::zip(merged, op->getResults())) old.replaceAllUsesWith(result);
+    return absl::OkStatus();
+  }
+
+  absl::Status EmitLoop(const Step& step, mlir::Operation* before) {
+    const Scope& scope = *step.fork;
+    llvm::SmallVector<mlir::Value> firsts;
+    llvm::SmallVector<mlir::Value> variables;
+    for (MergeOp merge : scope.variables) {
+      firsts.push_back(InputsOfVariable(merge).first);
+      variables.push_back(merge.getResult(0));
+    }
+    mlir::Operation* loop = Create(scope.chooser, before, "WhileRegion", firsts, variables, 2);
+    mlir::Operation* test = Open(loop->getRegion(0), loop);
+    mlir::Operation* next = Open(loop->getRegion(1), loop);
+    for (mlir::Value variable : variables) {
+      next->getBlock()->addArgument(variable.getType(), variable.getLoc());
+      variable.replaceAllUsesWith(
+          test->getBlock()->addArgument(variable.getType(), variable.getLoc()));
+    }
+    TENON_RETURN_IF_ERROR(EmitSide(step.sides.front(), test));
+    test->setOperands(scope.chooser->getOperand(0));
+    for (const int index : step.sides.front()) {
+      const Step& body = steps_[index];
+      if (body.fork != scope.body_fork) continue;
+      if (!body.sides[0].empty()) {
+        return Unstructured(steps_[body.sides[0].front()].last_node,
+                            "it lies between a loop's Switch and its Exit");
+      }
+      TENON_RETURN_IF_ERROR(EmitSide(body.sides[1], next));
+    }
+    for (MergeOp merge : scope.variables) {
+      next->insertOperands(next->getNumOperands(), InputsOfVariable(merge).sink.getOperand(1));
+    }
+    for (mlir::Operation* exit : step.ends) {
+      mlir::Value value = exit->getOperand(0);
+      if (value.getParentBlock() == test->getBlock()) {
+        const auto variable = llvm::dyn_cast<mlir::BlockArgument>(value);
+        if (!variable) return Unstructured(exit, "its value is none of the loop's variables");
+        value = loop->getResult(variable.getArgNumber());
+      }
+      exit->getResult(0).replaceAllUsesWith(value);
+    }
+    return CopyHeadIntoBody(loop);
+  }
+
+  // So far the body reads the condition's values. It gets copies of its own.
+  static absl::Status CopyHeadIntoBody(mlir::Operation* loop) {
+    mlir::Block& head = loop->getRegion(0).front();
+    mlir::Region& body = loop->getRegion(1);
+    mlir::IRMapping mapping;
+    mapping.map(head.getArguments(), body.getArguments());
+    auto builder = mlir::OpBuilder::atBlockBegin(&body.front());
+    llvm::SmallVector<mlir::Operation*> copies;
+    for (mlir::Operation& op : OpsBeforeYield(head)) copies.push_back(builder.clone(op, mapping));
+    const auto redirect = [&](mlir::Value value) {
+      value.replaceUsesWithIf(mapping.lookup(value), [&](mlir::OpOperand& use) {
+        return body.isAncestor(use.getOwner()->getParentRegion());
+      });
+    };
+    llvm::for_each(head.getArguments(), redirect);
+    for (mlir::Operation& op : OpsBeforeYield(head)) llvm::for_each(op.getResults(), redirect);
+    for (mlir::Operation* copy : llvm::reverse(copies)) {
+      if (copy->use_empty()) {
+        copy->erase();
+      } else if (copy->getNumRegions() > 0 || EffectsOf(copy) != Effects::kNone) {
+        return Unstructured(copy, "it has effects, and both a loop's condition and body read it");
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  const ScopedGraph& scoped_;
+  const std::vector<Step>& steps_;
+  GraphOp graph_;
+};
+
+}  // namespace
+
+absl::Status FunctionalizeControlFlow(mlir::ModuleOp module) {
+  std::vector<GraphOp> graphs;
+  module.walk([&](GraphOp graph) { graphs.push_back(graph); });
+  for (const GraphOp graph : graphs) {
+    TENON_ASSIGN_OR_RETURN(const ScopedGraph scoped, AssignScopes(graph));
+    TENON_ASSIGN_OR_RETURN(const std::vector<Step> steps, Scheduler(scoped).Run());
+    TENON_RETURN_IF_ERROR(Emitter(graph, scoped, steps).Run());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace tenon::compiler::tf1

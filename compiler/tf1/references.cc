@@ -1,0 +1,119 @@
+// A reference stands for its variable until an op that takes a plain value reads it. An Identity
+// passes it on too: TensorFlow's shares the variable's memory, so that later updates show through.
+#include "compiler/import/import.h"
+#include "compiler/tf1/build.h"
+#include "compiler/tf1/tf1.h"
+
+namespace tenon::compiler::tf1 {
+namespace {
+
+bool MakesVariable(mlir::Operation* op) {
+  return IsAnyOf(op, {"Variable", "VariableV2", "TemporaryVariable"});
+}
+
+// The op that does to resource variables what an op does to references; empty if there is none.
+std::string ResourceOpFor(std::string_view name) {
+  if (SignatureOf(name).empty()) return "";
+  if (name == "IsVariableInitialized") return "VarIsInitializedOp";
+  if (name.starts_with("Assign")) return Cat(name, "VariableOp");
+  const bool is_prefixed =
+      name.starts_with("Scatter") || name.starts_with("Apply") || name == "CountUpTo";
+  return is_prefixed ? Cat("Resource", name) : "";
+}
+
+class ReferenceConverter {
+ public:
+  absl::Status Visit(mlir::Operation* op) {
+    if (MakesVariable(op)) return MakeHandle(op);
+    if (IsAnyOf(op, {"Identity", "RefIdentity"}) && op->getNumOperands() == 1 &&
+        op->getNumResults() == 1 && op->getNumRegions() == 0) {
+      if (Is(op, "RefIdentity") || handles_.contains(op->getOperand(0))) PassOn(op);
+      return absl::OkStatus();
+    }
+    if (const std::string name = ResourceOpFor(OpName(op)); !name.empty()) return Respell(op, name);
+    ReadOperands(op, 0);
+    if (Is(op, "DestroyTemporaryVariable")) {
+      TENON_RETURN_IF_ERROR(CheckSignature(op));
+      PassOn(op);
+    }
+    return absl::OkStatus();
+  }
+
+  void EraseReplacedOps() {
+    // In a module that is out of order, a later check reports the op that is left.
+    for (mlir::Operation* op : llvm::reverse(replaced_)) {
+      if (op->use_empty()) op->erase();
+    }
+  }
+
+ private:
+  absl::Status MakeHandle(mlir::Operation* op) {
+    TENON_RETURN_IF_ERROR(CheckSignature(op));
+    Builder builder(op);
+    mlir::NamedAttrList attributes(op->getAttrDictionary());
+    attributes.set("use_node_name_sharing", builder.getBoolAttr(true));
+    if (Is(op, "TemporaryVariable")) {
+      attributes.set("shared_name", builder.getStringAttr(kAnonymousName));
+    }
+    handles_[op->getResult(0)] =
+        builder.Op("VarHandleOp", {}, builder.ScalarType(DType::kResource), attributes)
+            ->getResult(0);
+    replaced_.push_back(op);
+    return absl::OkStatus();
+  }
+
+  void PassOn(mlir::Operation* op) {
+    op->getResult(0).replaceAllUsesWith(op->getOperand(0));
+    replaced_.push_back(op);
+  }
+
+  void ReadOperands(mlir::Operation* op, unsigned first) {
+    for (mlir::OpOperand& operand : op->getOpOperands().drop_front(first)) {
+      const mlir::Value handle = handles_.lookup(operand.get());
+      if (!handle) continue;
+      operand.set(Builder(op).Op("ReadVariableOp", handle, operand.get().getType())->getResult(0));
+    }
+  }
+
+  absl::Status Respell(mlir::Operation* op, const std::string& name) {
+    TENON_RETURN_IF_ERROR(CheckSignature(op));
+    const unsigned num_references = Is(op, "ApplyAdam") ? 3 : 1;
+    ReadOperands(op, num_references);
+    llvm::SmallVector<mlir::Value> operands = op->getOperands();
+    for (unsigned i = 0; i < num_references; ++i) {
+      operands[i] = handles_.lookup(operands[i]);
+      if (operands[i]) continue;
+      return At(op, Unimplemented("operand ", i, " cannot be traced back to one variable"));
+    }
+    Builder builder(op);
+    mlir::NamedAttrList attributes(op->getAttrDictionary());
+    if (Is(op, "Assign") && !attributes.get("validate_shape")) {
+      attributes.set("validate_shape", builder.getBoolAttr(true));
+    }
+    if (IsAnyOf(op, {"IsVariableInitialized", "CountUpTo"})) {
+      op->replaceAllUsesWith(builder.Op(name, operands, op->getResultTypes(), attributes));
+      replaced_.push_back(op);
+    } else {
+      builder.Op(name, operands, {}, attributes);
+      PassOn(op);
+    }
+    return absl::OkStatus();
+  }
+
+  llvm::DenseMap<mlir::Value, mlir::Value> handles_;  // By reference.
+  std::vector<mlir::Operation*> replaced_;
+};
+
+}  // namespace
+
+absl::Status ConvertReferences(mlir::ModuleOp module) {
+  std::vector<mlir::Operation*> ops;
+  module.walk<mlir::WalkOrder::PreOrder>([&](mlir::Operation* op) { ops.push_back(op); });
+  if (llvm::none_of(ops, MakesVariable)) return absl::OkStatus();
+  ReferenceConverter converter;
+  for (mlir::Operation* op : ops) TENON_RETURN_IF_ERROR(converter.Visit(op));
+  converter.EraseReplacedOps();
+  return absl::OkStatus();
+}
+
+}  // namespace tenon::compiler::tf1

@@ -1,0 +1,258 @@
+// An array is changed in place, and its flow only orders the changes. The ops are in such an order
+// by now, so each takes the list that the one before it made, and the flows become constants.
+#include "compiler/ir/attributes.h"
+#include "compiler/ir/functions.h"
+#include "compiler/tf1/build.h"
+#include "compiler/tf1/tf1.h"
+
+namespace tenon::compiler::tf1 {
+namespace {
+
+// The op's name without its version; empty unless it works on an array or a stack.
+std::string_view KindOf(mlir::Operation* op) {
+  std::string_view name = OpName(op);
+  if (!name.starts_with("TensorArray") && !name.starts_with("Stack")) return "";
+  if (SignatureOf(name).empty()) return "";
+  if (name.ends_with("V2") || name.ends_with("V3")) name.remove_suffix(2);
+  return name;
+}
+
+bool MakesArray(mlir::Operation* op) {
+  return KindOf(op) == "TensorArray" || KindOf(op) == "Stack";
+}
+
+bool ChangesArray(mlir::Operation* op) {
+  constexpr std::string_view kChanges[] = {"TensorArrayWrite",  "TensorArrayScatter",
+                                           "TensorArrayUnpack", "TensorArraySplit",
+                                           "StackPush",         "StackPop"};
+  return llvm::is_contained(kChanges, KindOf(op));
+}
+
+bool IsControlFlow(mlir::Operation* op) {
+  const auto is_whole = [](mlir::Region& region) {
+    return region.hasOneBlock() && !region.front().empty() && Is(YieldOf(region), "Yield");
+  };
+  return (IsAnyOf(op, {"IfRegion", "CaseRegion"}) ||
+          (Is(op, "WhileRegion") && op->getNumRegions() == 2)) &&
+         llvm::all_of(op->getRegions(), is_whole);
+}
+
+// The op that made the array which `op` works on; null if that is not plain to see.
+mlir::Operation* ArrayOf(mlir::Operation* op) {
+  mlir::Operation* maker = op->getNumOperands() == 0 ? nullptr : op->getOperand(0).getDefiningOp();
+  return MakesArray(maker) && op->getOperand(0) == maker->getResult(0) ? maker : nullptr;
+}
+
+// Unlike ConstantInt, it never unpacks a large constant, which has not been checked yet.
+std::optional<int64_t> ScalarConstant(mlir::Value value) {
+  if (!IsConstant(value)) return std::nullopt;
+  const auto scalar = value.getDefiningOp()->getAttrOfType<mlir::DenseIntElementsAttr>("value");
+  if (!scalar || scalar.getType().getRank() != 0) return std::nullopt;
+  return scalar.getSplatValue<llvm::APInt>().trySExtValue();
+}
+
+// An element_shape operand, as lists take it.
+mlir::Value ShapeOperand(Builder& builder, const PartialShape& shape) {
+  if (!shape) return builder.Scalar(int32_t{-1});
+  return builder.Constant(builder.getI64TensorAttr({shape->begin(), shape->end()}));
+}
+
+PartialShape ShapeAttribute(mlir::Operation* op, llvm::StringRef name) {
+  const mlir::Attribute shape = op->getAttr(name);
+  return shape ? DecodeShape(shape) : std::nullopt;
+}
+
+bool Grows(mlir::Operation* array) {
+  const auto is_dynamic = array->getAttrOfType<mlir::BoolAttr>("dynamic_size");
+  return is_dynamic && is_dynamic.getValue();
+}
+
+class ArrayConverter {
+ public:
+  absl::Status Run(FuncOp function) {
+    absl::Status status;
+    function.walk<mlir::WalkOrder::PreOrder>([&](mlir::Operation* op) {
+      if (Is(op, "Identity") && op->getNumResults() == 1 && ArrayOf(op) != nullptr) {
+        op->getResult(0).replaceAllUsesWith(op->getOperand(0));
+        replaced_.push_back(op);
+      }
+      if (status.ok() && !KindOf(op).empty()) status = Survey(op);
+    });
+    if (!status.ok() || !has_arrays_ || !function.getBody().hasOneBlock()) return status;
+    TENON_RETURN_IF_ERROR(ConvertBlock(function.front()));
+    // An array that an unsupported op reads stays, and both are reported later.
+    for (mlir::Operation* op : llvm::reverse(replaced_)) {
+      if (op->use_empty() && !MakesArray(op)) op->erase();
+    }
+    for (mlir::Operation* array : arrays_) {
+      if (array->use_empty()) array->erase();
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  // Notes which branches and loops change which arrays from outside them.
+  absl::Status Survey(mlir::Operation* op) {
+    TENON_RETURN_IF_ERROR(CheckSignature(op));
+    has_arrays_ = true;
+    mlir::Operation* array = MakesArray(op) ? nullptr : ArrayOf(op);
+    if (array == nullptr || !ChangesArray(op)) return absl::OkStatus();
+    for (mlir::Region* region = op->getParentRegion(); region != array->getParentRegion();
+         region = region->getParentRegion()) {
+      mlir::Operation* owner = region->getParentOp();
+      if (!IsControlFlow(owner) || (Is(owner, "WhileRegion") && region->getRegionNumber() == 0)) {
+        return At(op, Unimplemented("an array can change only in a branch or a loop's body"));
+      }
+      if (!changed_by_[owner].insert(array)) break;
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ConvertBlock(mlir::Block& block) {
+    for (mlir::Operation& op : llvm::make_early_inc_range(block)) {
+      if (IsControlFlow(&op)) {
+        TENON_RETURN_IF_ERROR(ConvertControlFlow(&op));
+      } else if (MakesArray(&op)) {
+        MakeList(&op);
+      } else if (!KindOf(&op).empty() && lists_.contains(ArrayOf(&op))) {
+        ConvertAccess(&op);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  // The op carries, and gives back, the lists that it changes.
+  absl::Status ConvertControlFlow(mlir::Operation* op) {
+    const auto arrays = changed_by_.lookup(op).takeVector();
+    const bool is_loop = Is(op, "WhileRegion");
+    llvm::SmallVector<mlir::Value> before;
+    for (mlir::Operation* array : arrays) {
+      before.push_back(lists_.lookup(array));
+      if (!before.back()) return At(op, InvalidArgument("an array is made after it"));
+    }
+    for (mlir::Region& region : op->getRegions()) {
+      for (const auto [array, list] : llvm::zip(arrays, before)) {
+        lists_[array] = is_loop ? region.addArgument(list.getType(), list.getLoc()) : list;
+      }
+      TENON_RETURN_IF_ERROR(ConvertBlock(region.front()));
+      if (is_loop && region.getRegionNumber() == 0) continue;
+      mlir::Operation* yield = YieldOf(region);
+      for (mlir::Operation* array : arrays) {
+        yield->insertOperands(yield->getNumOperands(), lists_[array]);
+      }
+    }
+    if (arrays.empty()) return absl::OkStatus();
+    llvm::SmallVector<mlir::Value> operands = op->getOperands();
+    if (is_loop) operands.append(before);
+    llvm::SmallVector<mlir::Type> types(op->getResultTypes());
+    llvm::append_range(types, mlir::ValueRange(before).getTypes());
+    mlir::Operation* wider = Builder(op).RegionOp(OpName(op), operands, types, op->getRegions());
+    op->replaceAllUsesWith(wider->getResults().drop_back(arrays.size()));
+    for (const auto [array, list] :
+         llvm::zip(arrays, wider->getResults().take_back(arrays.size()))) {
+      lists_[array] = list;
+    }
+    replaced_.push_back(op);
+    return absl::OkStatus();
+  }
+
+  void MakeList(mlir::Operation* op) {
+    Builder builder(op);
+    const mlir::Value shape = ShapeOperand(builder, ShapeAttribute(op, "element_shape"));
+    const mlir::Value size =
+        op->getNumOperands() > 0 ? op->getOperand(0) : builder.Scalar(int32_t{-1});
+    lists_[op] = builder
+                     .Op(KindOf(op) == "Stack" ? "EmptyTensorList" : "TensorListReserve",
+                         {shape, size}, builder.ScalarType(DType::kVariant))
+                     ->getResult(0);
+    if (op->getNumResults() > 1) op->getResult(1).replaceAllUsesWith(builder.Scalar(0.0F));
+    arrays_.push_back(op);
+  }
+
+  // Whether `indices` count through the whole list, as those of TensorArray.stack do.
+  static bool AreAllIndices(mlir::Value indices, mlir::Operation* array, mlir::Value list) {
+    mlir::Operation* range = Producer(indices, "Range");
+    if (range == nullptr || range->getNumOperands() != 3 ||
+        ScalarConstant(range->getOperand(0)) != 0 || ScalarConstant(range->getOperand(2)) != 1) {
+      return false;
+    }
+    const mlir::Value count = range->getOperand(1);
+    if (mlir::Operation* length = Producer(count, "TensorListLength")) {
+      return llvm::equal(length->getOperands(), mlir::ValueRange(list));
+    }
+    if (Grows(array) || array->getNumOperands() == 0) return false;
+    const mlir::Value size = array->getOperand(0);
+    return count == size || (ScalarConstant(size) && ScalarConstant(size) == ScalarConstant(count));
+  }
+
+  void ConvertAccess(mlir::Operation* op) {
+    Builder builder(op);
+    mlir::Operation* array = ArrayOf(op);
+    const std::string_view kind = KindOf(op);
+    mlir::Value& list = lists_[array];
+    const auto operand = [&](int index) { return op->getOperand(index); };
+    const auto element_shape = [&](mlir::Operation* owner) {
+      return ShapeOperand(builder, ShapeAttribute(owner, "element_shape"));
+    };
+    const auto read = [&](std::string_view name, mlir::ValueRange operands) {
+      op->replaceAllUsesWith(builder.Op(name, operands, op->getResultTypes()));
+    };
+    const auto write = [&](std::string_view name, mlir::ValueRange operands,
+                           llvm::ArrayRef<mlir::NamedAttribute> attributes = {}) {
+      list = builder.Op(name, operands, list.getType(), attributes)->getResult(0);
+      op->getResult(0).replaceAllUsesWith(kind == "StackPush" ? operand(1) : builder.Scalar(0.0F));
+    };
+    if (kind == "TensorArrayWrite") {
+      write(
+          "TensorListSetItem", {list, operand(1), operand(2)},
+          builder.getNamedAttr("resize_if_index_out_of_bounds", builder.getBoolAttr(Grows(array))));
+    } else if (kind == "TensorArrayScatter") {
+      write("TensorListScatterIntoExistingList", {list, operand(2), operand(1)});
+    } else if (kind == "TensorArrayUnpack") {
+      write("TensorListFromTensor", {operand(1), element_shape(array)});
+    } else if (kind == "TensorArraySplit") {
+      write("TensorListSplit", {operand(1), element_shape(array), operand(2)});
+    } else if (kind == "StackPush") {
+      write("TensorListPushBack", {list, operand(1)});
+    } else if (kind == "StackPop") {
+      mlir::Operation* pop = builder.Op("TensorListPopBack", {list, element_shape(array)},
+                                        {list.getType(), op->getResult(0).getType()});
+      list = pop->getResult(0);
+      op->getResult(0).replaceAllUsesWith(pop->getResult(1));
+    } else if (kind == "TensorArrayRead") {
+      read("TensorListGetItem", {list, operand(1), element_shape(array)});
+    } else if (kind == "TensorArrayPack" ||
+               (kind == "TensorArrayGather" && AreAllIndices(operand(1), array, list))) {
+      read("TensorListStack", {list, element_shape(op)});
+    } else if (kind == "TensorArrayGather") {
+      read("TensorListGather", {list, operand(1), element_shape(op)});
+    } else if (kind == "TensorArrayConcat") {
+      PartialShape shape = ShapeAttribute(op, "element_shape_except0");
+      if (shape) shape->Insert(0, kUnknownSize);
+      read("TensorListConcatV2",
+           {list, ShapeOperand(builder, shape), builder.Constant(builder.getI64TensorAttr({}))});
+    } else if (kind == "TensorArraySize" && !Grows(array) && array->getNumOperands() > 0) {
+      op->getResult(0).replaceAllUsesWith(array->getOperand(0));
+    } else if (kind == "TensorArraySize") {
+      read("TensorListLength", list);
+    }
+    replaced_.push_back(op);
+  }
+
+  bool has_arrays_ = false;
+  llvm::DenseMap<mlir::Operation*, llvm::SmallSetVector<mlir::Operation*, 4>> changed_by_;
+  llvm::DenseMap<mlir::Operation*, mlir::Value> lists_;  // What each array holds at this point.
+  std::vector<mlir::Operation*> arrays_;
+  std::vector<mlir::Operation*> replaced_;
+};
+
+}  // namespace
+
+absl::Status ConvertTensorArrays(mlir::ModuleOp module) {
+  for (const FuncOp function : module.getOps<FuncOp>()) {
+    TENON_RETURN_IF_ERROR(ArrayConverter().Run(function));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace tenon::compiler::tf1
