@@ -34,6 +34,7 @@ constexpr char kCompileExamples[] = R"(Examples:
 constexpr char kRunExamples[] = R"(Examples:
   tenon run model.tnb --inputs request.json
   tenon run model.tnb --inputs request.npz --output answer.npz
+  tenon run model.tnb --inputs request.npz --expect answer.npz --tolerance 1e-5
   tenon run model.mlir --input 'words=["a", "b"]' --input image=@image.npy)";
 
 constexpr char kBenchExamples[] = R"(Without inputs, it makes some up.
@@ -223,6 +224,22 @@ void AddFlags(CLI::App& app, RunCommand& command) {
                        return !text.ends_with(".json") && !text.ends_with(".npy");
                      }))
       ->type_name("FILE.npz");
+  CLI::Option* expect =
+      app.add_option("--expect", command.expect, "Fail unless the outputs match these")
+          ->check(FileName())
+          ->type_name("FILE.npz");
+  app.add_option("--tolerance", command.tolerance,
+                 "Floats may be off by T * (1 + |expected|) (default: 1e-4)")
+      ->check(Expect("a number of at least 0",
+                     [](const std::string& text) {
+                       double tolerance = 0;
+                       return absl::SimpleAtod(text, &tolerance) && tolerance >= 0 &&
+                              tolerance < std::numeric_limits<double>::infinity();
+                     }))
+      ->needs(expect)
+      ->type_name("T");
+  app.add_flag("--check-numerics", command.check_numerics,
+               "Fail at the first node that makes a NaN or an infinity");
   AddRuntimeFlags(app, command.runtime);
   AddTraceFlag(app, command.trace);
 }

@@ -21,7 +21,10 @@ struct RunCommand {
   ModelFlags model;
   InputFlags inputs;
   RuntimeFlags runtime;
-  std::string output;  // Empty prints the outputs.
+  std::string output;  // Empty prints the outputs, or how they compare with those expected.
+  std::string expect;
+  double tolerance = 1e-4;
+  bool check_numerics = false;
   std::string trace;
 };
 

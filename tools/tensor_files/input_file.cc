@@ -104,6 +104,14 @@ absl::Status InputFile::AddTo(RequestInputs& request) const {
   return status.ok() ? status : Annotate(status, name_);
 }
 
+absl::StatusOr<std::vector<NamedTensor>> InputFile::Arrays() const {
+  if (const auto* arrays = std::get_if<std::vector<NamedTensor>>(&contents_)) return *arrays;
+  if (const auto* array = std::get_if<Tensor>(&contents_)) {
+    return std::vector<NamedTensor>{{"arr_0", *array}};
+  }
+  return InvalidArgument(name_, ": this is JSON, not a .npz or a .npy file");
+}
+
 absl::Status AddAssignment(std::string_view assignment, RequestInputs& request) {
   // A name may hold an equals sign too.
   size_t split = assignment.find('=');

@@ -25,6 +25,9 @@ class InputFile {
 
   absl::Status AddTo(RequestInputs& request) const;
 
+  // The arrays of a numpy file. That of a .npy is "arr_0".
+  absl::StatusOr<std::vector<NamedTensor>> Arrays() const;
+
  private:
   using Contents = std::variant<std::vector<NamedTensor>, Tensor, JsonDocument>;
 

@@ -47,7 +47,21 @@ void PrintReal(long double value, DType dtype, std::ostream& out) {
   }
 }
 
-void PrintElement(const Tensor& tensor, int64_t index, std::ostream& out) {
+// Prints entry `index` of the array that the axes before `axis` make.
+void PrintEntry(const Tensor& tensor, int axis, int64_t index, std::ostream& out) {
+  if (axis == tensor.rank()) return PrintJsonElement(tensor, index, out);
+  const int64_t size = tensor.shape()[axis];
+  out << '[';
+  for (int64_t i = 0; i < size && out; ++i) {
+    if (i > 0) out << ", ";
+    PrintEntry(tensor, axis + 1, index * size + i, out);
+  }
+  out << ']';
+}
+
+}  // namespace
+
+void PrintJsonElement(const Tensor& tensor, int64_t index, std::ostream& out) {
   const DType dtype = tensor.dtype();
   if (dtype == DType::kString) {
     PrintString(tensor.data<std::string_view>()[index], out);
@@ -62,20 +76,6 @@ void PrintElement(const Tensor& tensor, int64_t index, std::ostream& out) {
     PrintReal(GetNumber(tensor, index).real(), dtype, out);
   }
 }
-
-// Prints entry `index` of the array that the axes before `axis` make.
-void PrintEntry(const Tensor& tensor, int axis, int64_t index, std::ostream& out) {
-  if (axis == tensor.rank()) return PrintElement(tensor, index, out);
-  const int64_t size = tensor.shape()[axis];
-  out << '[';
-  for (int64_t i = 0; i < size && out; ++i) {
-    if (i > 0) out << ", ";
-    PrintEntry(tensor, axis + 1, index * size + i, out);
-  }
-  out << ']';
-}
-
-}  // namespace
 
 absl::Status PrintJson(std::span<const NamedTensor> tensors, std::ostream& out) {
   for (const auto& [name, tensor] : tensors) {

@@ -13,6 +13,9 @@ namespace tenon {
 // are not UTF-8 are base64. After an error, nothing has been printed.
 absl::Status PrintJson(std::span<const NamedTensor> tensors, std::ostream& out);
 
+// The element at `index` of a tensor of kDataTypes.
+void PrintJsonElement(const Tensor& tensor, int64_t index, std::ostream& out);
+
 }  // namespace tenon
 
 #endif  // TENON_TOOLS_TENSOR_FILES_JSON_OUTPUT_H_

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "tools/tensor_files/json_example.h"
 #include "tools/tensor_files/json_tensor.h"
 
 namespace tenon {
@@ -12,6 +13,8 @@ namespace {
 
 using Kind = JsonValue::Kind;
 
+constexpr std::string_view kContext = "context";
+constexpr std::string_view kExamples = "examples";
 constexpr std::string_view kInputs = "inputs";
 constexpr std::string_view kInstances = "instances";
 constexpr std::string_view kSignatureName = "signature_name";
@@ -75,6 +78,37 @@ absl::Status AddRows(const JsonValue& instances, RequestInputs& request) {
   return absl::OkStatus();
 }
 
+// Otherwise "examples" is just the name of an input.
+bool IsExamplesRequest(const JsonValue& root, const RequestInputs& request) {
+  const std::vector<TensorSpec>& inputs = request.signature().inputs;
+  if (root.Find(kExamples) == nullptr) return false;
+  return !request.HasInput(kExamples) || (inputs.size() == 1 && inputs[0].dtype == DType::kString);
+}
+
+absl::Status AddExamples(const JsonValue& root, RequestInputs& request) {
+  for (const JsonValue& member : root.items) {
+    if (member.name != kExamples && member.name != kContext && member.name != kSignatureName) {
+      return InvalidArgument(R"(a request with "examples" has no member )",
+                             std::quoted(member.name), R"(, only "context" and "signature_name")");
+    }
+    if (&member != root.Find(member.name)) {
+      return InvalidArgument(std::quoted(member.name), " is given twice");
+    }
+  }
+  TENON_ASSIGN_OR_RETURN(const TensorSpec* input, request.FindOnly());
+  JsonValue examples = *root.Find(kExamples);
+  if (const JsonValue* context = root.Find(kContext)) {
+    if (examples.kind != Kind::kArray || !IsJsonExample(*context) ||
+        !std::ranges::all_of(examples.items, IsJsonExample)) {
+      return InvalidArgument(R"("context" and each of "examples" must be an object of features)");
+    }
+    for (JsonValue& example : examples.items) {
+      example.items.insert(example.items.end(), context->items.begin(), context->items.end());
+    }
+  }
+  return request.Set(*input, TensorFromJson(examples, *input));
+}
+
 // An input may itself be called "inputs". The other members tell whether it is meant.
 bool IsEnvelope(const JsonValue& root, const RequestInputs& request) {
   if (!root.Find(kInstances) && !root.Find(kInputs) && !root.Find(kSignatureName)) return false;
@@ -91,6 +125,7 @@ std::string_view RequestedFunction(const JsonValue& root) {
 }
 
 absl::Status AddJsonInputs(const JsonValue& root, RequestInputs& request) {
+  if (IsExamplesRequest(root, request)) return AddExamples(root, request);
   if (!IsEnvelope(root, request)) return AddColumns(root, request);
   if (root.Find(kInstances) != nullptr && root.Find(kInputs) != nullptr) {
     return InvalidArgument(R"(a request has "instances" or "inputs", but not both)");

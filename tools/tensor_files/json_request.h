@@ -1,4 +1,4 @@
-// Requests in the JSON of TensorFlow Serving's predict API.
+// Requests in the JSON of TensorFlow Serving's predict, classify and regress APIs.
 #ifndef TENON_TOOLS_TENSOR_FILES_JSON_REQUEST_H_
 #define TENON_TOOLS_TENSOR_FILES_JSON_REQUEST_H_
 
@@ -13,7 +13,8 @@ namespace tenon {
 std::string_view RequestedFunction(const JsonValue& root);
 
 // Takes {"instances": [ROW, ...]}, {"inputs": COLUMNS}, or COLUMNS alone. A ROW or COLUMNS is an
-// object keyed by input name, or the value of the only input.
+// object keyed by input name, or the value of the only input. For that input it also takes
+// {"examples": [FEATURES, ...], "context": FEATURES}, where each example gets the context's too.
 absl::Status AddJsonInputs(const JsonValue& root, RequestInputs& request);
 
 }  // namespace tenon

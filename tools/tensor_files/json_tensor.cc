@@ -9,6 +9,7 @@
 
 #include "absl/strings/escaping.h"
 #include "tools/tensor_files/budget.h"
+#include "tools/tensor_files/json_example.h"
 #include "tools/tensor_files/numbers.h"
 
 namespace tenon {
@@ -16,16 +17,6 @@ namespace {
 
 using Kind = JsonValue::Kind;
 using Values = std::vector<const JsonValue*>;
-
-// Names the entry at `index` of a row-major array: "[1][0]".
-std::string PlaceOf(int64_t index, const Shape& shape) {
-  std::string place;
-  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-    place.insert(0, Cat("[", index % shape[axis], "]"));
-    index /= shape[axis];
-  }
-  return place;
-}
 
 // Replaces `values` by what they hold, one level of arrays at a time, adding each level to `shape`.
 absl::Status Flatten(Values& values, Shape& shape) {
@@ -117,8 +108,15 @@ absl::StatusOr<Tensor> Build(Values values, Shape shape, const TensorSpec& spec)
     shape.Append(std::max<int64_t>((*spec.shape)[shape.rank()], 0));
   }
   TENON_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(spec.dtype, shape, MachineBudget()));
+  const ExampleWriter examples(spec.dtype == DType::kString ? values : Values());
+  const auto set = [&](int64_t index, const JsonValue& value) -> absl::Status {
+    if (spec.dtype != DType::kString || !IsJsonExample(value))
+      return SetElement(tensor, index, value);
+    TENON_ASSIGN_OR_RETURN(const std::string bytes, examples.Write(value));
+    return tensor.SetString(index, bytes, MachineBudget());
+  };
   for (size_t i = 0; i < values.size(); ++i) {
-    if (absl::Status status = SetElement(tensor, i, *values[i]); !status.ok()) {
+    if (absl::Status status = set(i, *values[i]); !status.ok()) {
       return shape.rank() == 0 ? status : Annotate(status, "at ", PlaceOf(i, shape));
     }
   }
@@ -126,6 +124,15 @@ absl::StatusOr<Tensor> Build(Values values, Shape shape, const TensorSpec& spec)
 }
 
 }  // namespace
+
+std::string PlaceOf(int64_t index, const Shape& shape) {
+  std::string place;
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    place.insert(0, Cat("[", index % shape[axis], "]"));
+    index /= shape[axis];
+  }
+  return place;
+}
 
 bool IsJsonElementObject(const JsonValue& value) { return IsBase64(value) || IsComplex(value); }
 

@@ -1,11 +1,13 @@
 // Tensors from JSON.
 //
 // A tensor is nested arrays of elements. An element is a number, true or false, a string,
-// {"b64": "..."} for any bytes, or {"real": 1, "imag": 2}.
+// {"b64": "..."} for any bytes, or {"real": 1, "imag": 2}. A string may also be a tf.Example; see
+// json_example.h.
 #ifndef TENON_TOOLS_TENSOR_FILES_JSON_TENSOR_H_
 #define TENON_TOOLS_TENSOR_FILES_JSON_TENSOR_H_
 
 #include <span>
+#include <string>
 
 #include "tenon/signature.h"
 #include "tenon/tensor.h"
@@ -23,6 +25,9 @@ absl::StatusOr<Tensor> TensorFromJson(const JsonValue& value, const TensorSpec& 
 // The same, for the array of `rows`.
 absl::StatusOr<Tensor> TensorFromJsonRows(std::span<const JsonValue* const> rows,
                                           const TensorSpec& spec);
+
+// Names the entry at `index` of a row-major array: "[1][0]".
+std::string PlaceOf(int64_t index, const Shape& shape);
 
 }  // namespace tenon
 

@@ -17,6 +17,14 @@ std::string List(std::span<const TensorSpec> specs) {
 
 }  // namespace
 
+std::optional<size_t> PositionNamedBy(std::string_view name) {
+  constexpr std::string_view kPrefix = "arr_";
+  size_t position = 0;
+  const bool is_numbered = name.starts_with(kPrefix) &&
+                           absl::SimpleAtoi(std::string(name.substr(kPrefix.size())), &position);
+  return is_numbered ? std::optional(position) : std::nullopt;
+}
+
 std::string Describe(const TensorSpec& spec) {
   return Cat(spec.name, ": ", spec.dtype, spec.shape);
 }
@@ -28,14 +36,9 @@ RequestInputs::RequestInputs(const Signature& signature)
 
 absl::StatusOr<const TensorSpec*> RequestInputs::Find(std::string_view name) const {
   if (const auto found = by_name_.find(name); found != by_name_.end()) return found->second;
-  constexpr std::string_view kPrefix = "arr_";
   const std::vector<TensorSpec>& specs = signature_->inputs;
-  size_t position = 0;
-  if (name.starts_with(kPrefix) &&
-      absl::SimpleAtoi(std::string(name.substr(kPrefix.size())), &position) &&
-      position < specs.size()) {
-    return &specs[position];
-  }
+  const std::optional<size_t> position = PositionNamedBy(name);
+  if (position && *position < specs.size()) return &specs[*position];
   return InvalidArgument("there is no input ", std::quoted(name), "; ", signature_->name, " takes ",
                          List(specs));
 }

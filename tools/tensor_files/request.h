@@ -3,6 +3,7 @@
 #define TENON_TOOLS_TENSOR_FILES_REQUEST_H_
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,7 +23,7 @@ class RequestInputs {
 
   bool HasInput(std::string_view name) const { return by_name_.contains(name); }
 
-  // The input called `name`. Failing that, "arr_N" is the Nth, as numpy names arrays.
+  // The input called `name`. Failing that, "arr_N" is the Nth.
   absl::StatusOr<const TensorSpec*> Find(std::string_view name) const;
   // The input that a value without a name is for.
   absl::StatusOr<const TensorSpec*> FindOnly() const;
@@ -38,6 +39,9 @@ class RequestInputs {
   std::map<std::string_view, const TensorSpec*> by_name_;
   std::vector<Tensor> inputs_;
 };
+
+// N, if `name` is "arr_N", as numpy names arrays.
+std::optional<size_t> PositionNamedBy(std::string_view name);
 
 // Such as `x: float32[?,4]`.
 std::string Describe(const TensorSpec& spec);
