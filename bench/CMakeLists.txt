@@ -24,4 +24,5 @@ foreach(source IN LISTS programs)
   target_link_libraries(${name} PRIVATE
     $<TARGET_NAME_IF_EXISTS:tenon_bench_support> tenon_bench_libraries benchmark::benchmark_main)
 endforeach()
+target_link_libraries(c_api_bench PRIVATE tenon::c)
 target_link_libraries(serving_bench PRIVATE $<TARGET_NAME_IF_EXISTS:tenon_load_generator>)

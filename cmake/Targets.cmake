@@ -52,3 +52,12 @@ function(tenon_publish target name)
     tenon_export_only(${target} ${PROJECT_SOURCE_DIR}/cmake/cxx_api.map)
   endif()
 endfunction()
+
+# Has the target <model>_model compile this folder's <model>.mlir to <model>.tnb.
+function(tenon_compile_model model)
+  add_custom_command(
+    OUTPUT ${model}.tnb
+    COMMAND tenon compile ${CMAKE_CURRENT_SOURCE_DIR}/${model}.mlir -o ${model}.tnb
+    DEPENDS tenon ${model}.mlir)
+  add_custom_target(${model}_model ALL DEPENDS ${model}.tnb)
+endfunction()

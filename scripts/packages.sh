@@ -1,20 +1,30 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian 12 packages that Tenon needs, and how the scripts install them.
 
+runtime_packages=(
+  libflatbuffers-dev libxxhash-dev
+  libabsl-dev libeigen3-dev libhwy-dev libtbb-dev
+  libfarmhash-dev libhighwayhash-dev libprotozero-dev libre2-dev libunistring-dev
+  libgif-dev libjpeg62-turbo-dev libpng-dev rapidjson-dev
+)
+
 build_packages=(
   ccache clang-22 cmake g++ lld-22 ninja-build pkg-config
   # LLVM's and MLIR's CMake packages fail unless all the tools that they name exist.
   clang-tools-22 libmlir-22-dev llvm-22-dev llvm-22-tools mlir-22-tools libzstd-dev zlib1g-dev
-  flatbuffers-compiler libflatbuffers-dev libxxhash-dev
-  libabsl-dev libeigen3-dev libhwy-dev libtbb-dev
-  libfarmhash-dev libhighwayhash-dev libprotozero-dev libre2-dev libunistring-dev
-  libgif-dev libjpeg62-turbo-dev libpng-dev
-  libcli11-dev libgoogle-perftools-dev libzip-dev rapidjson-dev
+  flatbuffers-compiler "${runtime_packages[@]}"
+  libcli11-dev libgoogle-perftools-dev libzip-dev
 )
 
 test_packages=(
   libbenchmark-dev libclang-rt-22-dev libgmock-dev libgtest-dev python3 python3-numpy
+  pybind11-dev python3-dev
   clang-format-22 clang-tidy-22 flake8 mypy shellcheck
+)
+
+# For scripts/check-packaging.
+packaging_packages=(
+  dpkg-dev file git mmdebstrap python3-pip python3-setuptools python3-venv python3-wheel qemu-user
 )
 
 fail() {

@@ -10,6 +10,7 @@
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "tenon/plugin.h"
 
 namespace tenon::compiler {
 namespace {
@@ -99,5 +100,17 @@ int main(int argc, char** argv) {
   tenon::compiler::RegisterPasses();
   mlir::DialectRegistry dialects;
   tenon::tf::RegisterDialects(dialects);
-  return mlir::asMainReturnCode(mlir::MlirOptMain(argc, argv, "Tenon's pass driver\n", dialects));
+  llvm::cl::list<std::string> plugins("plugin", llvm::cl::value_desc("FILE.so"),
+                                      llvm::cl::desc("Load custom ops from a library"));
+  const auto [input, output] =
+      mlir::registerAndParseCLIOptions(argc, argv, "Tenon's pass driver\n", dialects);
+  static const absl::StatusOr<tenon::OpRegistry> ops =
+      tenon::LoadPlugins({plugins.begin(), plugins.end()});
+  if (!ops.ok()) {
+    llvm::errs() << ops.status().ToString() << '\n';
+    return EXIT_FAILURE;
+  }
+  dialects.addExtension(
+      +[](mlir::MLIRContext*, tenon::tf::TfDialect* dialect) { dialect->set_ops(*ops); });
+  return mlir::asMainReturnCode(mlir::MlirOptMain(argc, argv, input, output, dialects));
 }

@@ -11,5 +11,5 @@ file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(tenon ${sources})
 tenon_configure(tenon)
 target_link_libraries(tenon PRIVATE
-  tenon_tcmalloc tenon_compiler tenon_load_generator tenon_api absl::str_format absl::strings
+  tenon_tcmalloc tenon_compiler tenon_load_generator tenon_plugin_host absl::str_format absl::strings
   CLI11::CLI11)

@@ -108,6 +108,13 @@ CLI::Validator FileName() {
   return Expect("a file name", [](const std::string& text) { return !text.empty(); });
 }
 
+void AddPluginFlag(CLI::App& app, std::vector<std::string>& plugins) {
+  app.add_option("--plugin", plugins, "Load custom ops from a library")
+      ->check(FileName())
+      ->allow_extra_args(false)
+      ->type_name("FILE.so");
+}
+
 void AddModelFlags(CLI::App& app, ModelFlags& flags) {
   app.add_option("MODEL", flags.path, "A .tnb, or MLIR to compile")->required()->type_name("");
   app.add_option("--function", flags.compile.function, "The function to compile or run")
@@ -122,6 +129,7 @@ void AddModelFlags(CLI::App& app, ModelFlags& flags) {
          "-O0 compiles without optimizing")
       ->check(Count())
       ->type_name("LEVEL");
+  AddPluginFlag(app, flags.plugins);
 }
 
 CLI::Option* AddInputFlags(CLI::App& app, InputFlags& flags, const std::string& files_help) {
@@ -317,6 +325,7 @@ void AddFlags(CLI::App& app, InspectCommand& command) { AddModelFlags(app, comma
 
 void AddFlags(CLI::App& app, OpsCommand& command) {
   app.add_flag("--markdown", command.markdown, "Print a page with a table");
+  AddPluginFlag(app, command.plugins);
 }
 
 }  // namespace

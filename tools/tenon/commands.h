@@ -57,6 +57,7 @@ struct InspectCommand {
 
 struct OpsCommand {
   bool markdown = false;
+  std::vector<std::string> plugins;
 };
 
 using Command = std::variant<CompileCommand, RunCommand, BenchCommand, InspectCommand, OpsCommand>;

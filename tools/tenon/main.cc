@@ -3,13 +3,25 @@
 #include <variant>
 
 #include "runtime/catch_exceptions.h"
+#include "tenon/plugin.h"
 #include "tools/tenon/command_line.h"
 
 namespace tenon {
 namespace {
 
+template <typename ChosenCommand>
+absl::Status ExecuteWithPlugins(ChosenCommand command) {
+  OpRegistry ops;
+  if constexpr (requires { command.model; }) {
+    TENON_ASSIGN_OR_RETURN(ops, LoadPlugins(command.model.plugins));
+    command.model.compile.ops = &ops;
+  }
+  return Execute(command);
+}
+
 absl::Status ExecuteAndFlush(const Command& command) {
-  TENON_RETURN_IF_ERROR(std::visit([](const auto& chosen) { return Execute(chosen); }, command));
+  TENON_RETURN_IF_ERROR(
+      std::visit([](const auto& chosen) { return ExecuteWithPlugins(chosen); }, command));
   if (!std::cout.flush()) return absl::ErrnoToStatus(errno, "cannot write to standard output");
   return absl::OkStatus();
 }

@@ -67,6 +67,7 @@ absl::StatusOr<ModelFile> ModelFile::Open(const ModelFlags& flags) {
   TENON_ASSIGN_OR_RETURN(const ModelKind kind, IdentifyModel(flags));
   ModelFile file;
   file.path_ = flags.path;
+  file.ops_ = flags.compile.ops;
   if (kind == ModelKind::kMlir) {
     TENON_ASSIGN_OR_RETURN(file.compiled_, Compile(ModelSource::File(flags.path), flags.compile));
   }
@@ -74,7 +75,8 @@ absl::StatusOr<ModelFile> ModelFile::Open(const ModelFlags& flags) {
 }
 
 absl::StatusOr<Model> ModelFile::Load(const LoadOptions& options) const {
-  return compiled_ ? Model::LoadFromMemory(*compiled_, options) : Model::Load(path_, options);
+  return compiled_ ? Model::LoadFromMemory(*compiled_, options, *ops_)
+                   : Model::Load(path_, options, *ops_);
 }
 
 absl::StatusOr<ProgramFile> ModelFile::Read() const {

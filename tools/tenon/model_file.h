@@ -27,6 +27,7 @@ class ModelFile {
 
  private:
   std::string path_;
+  const OpRegistry* ops_ = nullptr;
   std::optional<std::string> compiled_;  // Without it, the path is a .tnb.
 };
 

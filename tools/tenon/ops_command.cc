@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
-#include "tenon/builtin_ops.h"
 #include "tenon/op_registry.h"
+#include "tenon/plugin.h"
 #include "tools/tenon/commands.h"
 
 namespace tenon {
@@ -46,7 +46,8 @@ void PrintPage(const std::vector<const OpDef*>& ops) {
 }  // namespace
 
 absl::Status Execute(const OpsCommand& command) {
-  std::vector<const OpDef*> ops = BuiltinOps().All();
+  TENON_ASSIGN_OR_RETURN(const OpRegistry registry, LoadPlugins(command.plugins));
+  std::vector<const OpDef*> ops = registry.All();
   // Only the compiler makes these.
   std::erase_if(ops, [](const OpDef* op) { return op->name().starts_with('_'); });
   if (command.markdown) {

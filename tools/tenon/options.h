@@ -15,7 +15,8 @@ namespace tenon {
 // Which model, and how to compile it if it is a source.
 struct ModelFlags {
   std::string path;
-  CompileOptions compile;  // Its `function` also picks the signature to run.
+  CompileOptions compile;            // Its `function` also picks the signature to run.
+  std::vector<std::string> plugins;  // Their ops are in `compile` before a command executes.
 };
 
 struct InputFlags {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "api/batching_setting.h"
 #include "tenon/batching.h"
 #include "tenon/status.h"
 
@@ -24,9 +25,6 @@ struct BatchingFlags {
   bool assume_independent_rows = false;
   std::vector<std::string> settings;  // NAME=VALUE. The last of a name counts.
 };
-
-// Reads VALUE as the type that BatchFunction's attribute NAME has. Loading refuses unknown names.
-absl::StatusOr<Attribute> ParseBatchingSetting(const std::string& setting);
 
 }  // namespace tenon
 

@@ -1,0 +1,148 @@
+"""Runs TensorFlow models without TensorFlow.
+
+    model = tenon.load(tenon.compile("saved_model"))
+    scores = model(features=np.zeros((1, 16), np.float32))["scores"]
+"""
+
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._arrays import TensorSpec, type_name
+from ._core import Canceller, Model, Signature
+from ._error import Error
+
+__all__ = [
+    "Canceller", "Error", "Model", "ModelSlot", "Selection", "Signature", "TensorSpec", "WarmUp",
+    "compile", "load",
+]
+__version__ = _core.version
+
+_Path = str | os.PathLike[str]
+_Item = TypeVar("_Item", bound=_Path)
+
+
+class Selection(NamedTuple):
+    """A signature that gives only some outputs of another. Without a name it replaces that one."""
+
+    outputs: Sequence[str]
+    signature: str = ""
+    name: str = ""
+
+
+class WarmUp(NamedTuple):
+    """A request that loading runs: arrays of the signature's types in its order, or else zeros."""
+
+    inputs: Sequence[NDArray[Any]] = ()
+    signature: str = ""
+
+
+def compile(
+    source: _Path = "model.mlir",
+    output: _Path | None = None,
+    *,
+    text: str | bytes | None = None,
+    optimize: bool = True,
+    function: str = "",
+    plugins: _Path | Sequence[_Path] = (),
+) -> bytes:
+    """Compiles MLIR, a SavedModel or a frozen graph, as `tenon compile` does.
+
+    It gives the bytes of a .tnb, or writes them to `output` and gives none. With `text`, that MLIR
+    is the model, and `source` only its name in messages.
+    """
+    return _core.compile(
+        path=_encode(source),
+        text=text,
+        output=None if output is None else _encode(output),
+        optimize=optimize,
+        function=function,
+        plugins=[_encode(path) for path in _listed(plugins)],
+    )
+
+
+def load(
+    source: _Path | bytes | bytearray | memoryview,
+    *,
+    threads: int = 0,
+    memory_limit: int = 0,
+    max_call_depth: int | None = None,
+    initializer_timeout: float | None = None,
+    map_file: bool = False,
+    batching: bool | Mapping[str, bool | int | str | Sequence[int]] = True,
+    batched_signatures: Sequence[str] = (),
+    assume_independent_rows: bool = False,
+    selections: Sequence[Selection] = (),
+    warm_up: bool | Sequence[WarmUp] = False,
+    plugins: _Path | Sequence[_Path] = (),
+) -> Model:
+    """Loads a .tnb from its path or its bytes. The options are those of the C++ API.
+
+    `batching` is False for none, or replaces attributes of every BatchFunction. `warm_up=True` runs
+    the default signature on zeros.
+    """
+    for option, limit in (("memory_limit", memory_limit), ("max_call_depth", max_call_depth)):
+        if limit is not None and limit < 0:
+            raise Error("INVALID_ARGUMENT", f"{option} is {limit}")
+    if isinstance(warm_up, bool):
+        warm_up = [WarmUp()] if warm_up else []
+    settings = batching if isinstance(batching, Mapping) else {}
+    if isinstance(source, (str, os.PathLike)):
+        path, contents = _encode(source), memoryview(b"")
+    else:
+        path, contents = None, memoryview(source).cast("B")
+    return _core.load(
+        path=path,
+        contents=contents,
+        threads=threads,
+        memory_limit=memory_limit,
+        max_call_depth=max_call_depth,
+        initializer_timeout=initializer_timeout,
+        map_file=map_file,
+        batching=batching is not False,
+        # Tolist gives tuples and arrays the look of a list.
+        batching_settings=[f"{key}={np.array(value).tolist()}" for key, value in settings.items()],
+        batched_signatures=_listed(batched_signatures),
+        assume_independent_rows=assume_independent_rows,
+        selections=[(_listed(outputs), signature, name) for outputs, signature, name in selections],
+        warm_ups=[
+            ([(array, type_name(array.dtype)) for array in map(np.asarray, inputs)], signature)
+            for inputs, signature in warm_up
+        ],
+        plugins=[_encode(path) for path in _listed(plugins)],
+    )
+
+
+class ModelSlot:
+    """Holds the model that new requests should use. Any number of threads may use it."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._swapping = threading.Lock()
+
+    def get(self) -> Model:
+        return self._model
+
+    def swap(self, model: Model) -> Model:
+        """Gives the old model, whose requests no longer wait for their batches to fill."""
+        with self._swapping:
+            old, self._model = self._model, model
+        old.shutdown()
+        return old
+
+
+def _encode(path: _Path) -> bytes:
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise Error("INVALID_ARGUMENT", f"the path {encoded[:100]!r} has a NUL in it")
+    return encoded
+
+
+def _listed(items: _Item | Sequence[_Item]) -> list[Any]:
+    """A lone name is a list of one, not of its letters."""
+    return [items] if isinstance(items, (str, os.PathLike)) else list(items)
