@@ -9,8 +9,9 @@ const OpRegistry& BuiltinOps() {
   static const OpRegistry* const registry = [] {
     auto* ops = new OpRegistry;
     // Those that most models use come first.
-    for (auto* family : {RegisterNnOps, RegisterMathOps, RegisterArrayOps, RegisterBatchingOps,
-                         RegisterStateOps, RegisterFeatureOps, RegisterMediaOps}) {
+    for (auto* family :
+         {RegisterNnOps, RegisterMathOps, RegisterArrayOps, RegisterBatchingOps, RegisterStateOps,
+          RegisterFeatureOps, RegisterQuantizedOps, RegisterMediaOps}) {
       ops->AddOnDemand(family);
     }
     return ops;

@@ -6,13 +6,14 @@
 
 namespace tenon {
 
-void RegisterArrayOps(OpRegistry& ops);     // Shapes, and moving elements.
-void RegisterBatchingOps(OpRegistry& ops);  // BatchFunction.
-void RegisterFeatureOps(OpRegistry& ops);   // Strings, parsing and sparse tensors.
-void RegisterMathOps(OpRegistry& ops);      // Elementwise arithmetic and reductions.
-void RegisterMediaOps(OpRegistry& ops);     // Images, audio, FFTs, solvers and random numbers.
-void RegisterNnOps(OpRegistry& ops);        // Matmuls, convolutions and pooling.
-void RegisterStateOps(OpRegistry& ops);     // Variables, tables, lists, optionals and assertions.
+void RegisterArrayOps(OpRegistry& ops);      // Shapes, and moving elements.
+void RegisterBatchingOps(OpRegistry& ops);   // BatchFunction.
+void RegisterFeatureOps(OpRegistry& ops);    // Strings, parsing and sparse tensors.
+void RegisterMathOps(OpRegistry& ops);       // Elementwise arithmetic and reductions.
+void RegisterMediaOps(OpRegistry& ops);      // Images, audio, FFTs, solvers and random numbers.
+void RegisterNnOps(OpRegistry& ops);         // Matmuls, convolutions and pooling.
+void RegisterQuantizedOps(OpRegistry& ops);  // Quantizing, and products of 8-bit integers.
+void RegisterStateOps(OpRegistry& ops);      // Variables, tables, lists, optionals and assertions.
 
 }  // namespace tenon
 

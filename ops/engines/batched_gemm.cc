@@ -10,8 +10,9 @@ constexpr int64_t kRowsWorthPacking = 32;
 
 int64_t RoundUpToLines(int64_t floats) { return (floats + 15) / 16 * 16; }
 
-// Products with one B, whose rows follow on from each other, are one taller product.
-ProductLayout Simplify(ProductLayout layout) {
+}  // namespace
+
+ProductLayout JoinRows(ProductLayout layout) {
   while (!layout.batch.empty()) {
     const ProductLayout::BatchAxis axis = layout.batch.front();
     if (axis.stride.b != 0 || axis.stride.a != layout.m * layout.a_row ||
@@ -23,8 +24,6 @@ ProductLayout Simplify(ProductLayout layout) {
   }
   return layout;
 }
-
-}  // namespace
 
 int64_t ProductLayout::count() const {
   int64_t count = 1;
@@ -49,7 +48,7 @@ ProductLayout::Offsets ProductLayout::OffsetsOf(int64_t product) const {
 }
 
 BatchedGemm::BatchedGemm(ProductLayout layout, int threads)
-    : layout_(Simplify(std::move(layout))),
+    : layout_(JoinRows(std::move(layout))),
       count_(layout_.count()),
       workers_(count_ >= threads ? threads : 1),
       copies_a_(layout_.a_column != 1 && layout_.k > 1),

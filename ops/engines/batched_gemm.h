@@ -34,6 +34,9 @@ struct ProductLayout {
   absl::InlinedVector<BatchAxis, 3> batch;  // Innermost first.
 };
 
+// Makes products with one B, whose rows follow on from each other, one taller product.
+ProductLayout JoinRows(ProductLayout layout);
+
 // Make it in Prepare, and copy it into the kernel.
 class BatchedGemm {
  public:

@@ -1,4 +1,6 @@
 // Products of two operands that are both known only at run time.
+#include "ops/nn/matmul.h"
+
 #include <algorithm>
 #include <utility>
 #include <vector>
@@ -67,8 +69,7 @@ void SetFlops(PrepareContext& c, const View& a) {
              static_cast<double>(a.size(1)));
 }
 
-absl::Status Multiply(PrepareContext& c, const View& a, const View& b, const View& product,
-                      bool conjugate_a = false, bool conjugate_b = false) {
+ProductLayout LayoutOf(const View& a, const View& b, const View& product) {
   ProductLayout layout = {.m = a.size(2),
                           .k = a.size(1),
                           .n = b.size(1),
@@ -83,6 +84,11 @@ absl::Status Multiply(PrepareContext& c, const View& a, const View& b, const Vie
         {product.size(back),
          {a.broadcast_stride(back), b.broadcast_stride(back), product.stride(back)}});
   }
+  return layout;
+}
+
+absl::Status Multiply(PrepareContext& c, ProductLayout layout, bool conjugate_a = false,
+                      bool conjugate_b = false) {
   if (c.input_type(0) != DType::kFloat32 || c.input_type(1) != DType::kFloat32 ||
       c.output_type(0) != DType::kFloat32) {
     return MultiplyWidened(c, layout, conjugate_a, conjugate_b);
@@ -106,10 +112,8 @@ struct MatMul {
     if (batch == Batch::kNone && (a.rank() != 2 || b.rank() != 2)) {
       return InvalidArgument("needs two matrices; got ", a, " and ", b);
     }
-    if (a.rank() < 2 || b.rank() < 2) {
-      return InvalidArgument("needs operands of rank 2 or more; got ", a, " and ", b);
-    }
-    if (batch == Batch::kEqual && !MayBeEqual(a.Slice(0, a.rank() - 2), b.Slice(0, b.rank() - 2))) {
+    if (batch == Batch::kEqual && a.rank() >= 2 && b.rank() >= 2 &&
+        !MayBeEqual(a.Slice(0, a.rank() - 2), b.Slice(0, b.rank() - 2))) {
       return InvalidArgument("the batch sizes of ", a, " and ", b, " differ");
     }
     return absl::OkStatus();
@@ -117,17 +121,10 @@ struct MatMul {
 
   absl::Status Prepare(PrepareContext& c) const {
     TENON_RETURN_IF_ERROR(CheckRanks(c.shape(0), c.shape(1)));
-    View a(c.shape(0));
-    View b(c.shape(1));
-    if (transpose_a) a.SwapLastAxes();
-    if (transpose_b) b.SwapLastAxes();
-    TENON_ASSIGN_OR_RETURN(Shape shape, ProductShape(a, b));
-    c.SetOutput(0, std::move(shape));
-    SetFlops(c, a);
-    if (!c.NeedsKernel()) return absl::OkStatus();
     const bool conjugates = batch != Batch::kNone;
-    return Multiply(c, a, b, View(c.output_shape(0)), conjugates && transpose_a,
-                    conjugates && transpose_b);
+    return PrepareBatchMatMul(c, transpose_a, transpose_b, [&](ProductLayout layout) {
+      return Multiply(c, std::move(layout), conjugates && transpose_a, conjugates && transpose_b);
+    });
   }
 };
 
@@ -172,11 +169,27 @@ struct TransposedMatMul {
     c.SetOutput(0, View(shape).Transposed(result_axes).shape);
     SetFlops(c, a);
     if (!c.NeedsKernel()) return absl::OkStatus();
-    return Multiply(c, a, b, View(c.output_shape(0)).Transposed(product_axes));
+    return Multiply(c, LayoutOf(a, b, View(c.output_shape(0)).Transposed(product_axes)));
   }
 };
 
 }  // namespace
+
+absl::Status PrepareBatchMatMul(PrepareContext& c, bool transpose_a, bool transpose_b,
+                                absl::FunctionRef<absl::Status(ProductLayout)> choose_kernel) {
+  View a(c.shape(0));
+  View b(c.shape(1));
+  if (a.rank() < 2 || b.rank() < 2) {
+    return InvalidArgument("needs operands of rank 2 or more; got ", a.shape, " and ", b.shape);
+  }
+  if (transpose_a) a.SwapLastAxes();
+  if (transpose_b) b.SwapLastAxes();
+  TENON_ASSIGN_OR_RETURN(Shape shape, ProductShape(a, b));
+  c.SetOutput(0, std::move(shape));
+  SetFlops(c, a);
+  if (!c.NeedsKernel()) return absl::OkStatus();
+  return choose_kernel(LayoutOf(a, b, View(c.output_shape(0))));
+}
 
 void RegisterMatMulOps(OpRegistry& ops) {
   ops.Add("MatMul", "T, T -> T", MatMul{MatMul::Batch::kNone})

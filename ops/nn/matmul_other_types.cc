@@ -4,6 +4,7 @@
 #include <complex>
 #include <type_traits>
 
+#include "ops/engines/integer_gemm.h"
 #include "ops/visit_type.h"
 
 namespace tenon {
@@ -97,6 +98,14 @@ absl::StatusOr<ProductKernel> PlainLoops(const ProductLayout& layout, ProductTen
 
 absl::StatusOr<ProductKernel> ChooseProduct(const ProductLayout& layout, ProductTensor a,
                                             ProductTensor b, ProductTensor c, int threads) {
+  if (kByteTypes.contains(a.dtype) && kByteTypes.contains(b.dtype) && c.dtype == DType::kInt32) {
+    const BatchedIntegerGemm gemm(layout, a.dtype, b.dtype, /*b_is_packed=*/false, threads);
+    return ProductKernel{
+        gemm.scratch_bytes(), [gemm](const Parallelism& parallelism, const std::byte* from_a,
+                                     const std::byte* from_b, std::byte* to, std::byte* scratch) {
+          gemm.Run(parallelism, from_a, from_b, {}, reinterpret_cast<int32_t*>(to), scratch);
+        }};
+  }
   if (kTypes<double>.contains(c.dtype)) return PlainLoops<double>(layout, a, b, c);
   if (kTypes<Complex>.contains(c.dtype)) return PlainLoops<Complex>(layout, a, b, c);
   if (!kTypes<float>.contains(c.dtype)) return PlainLoops<uint64_t>(layout, a, b, c);

@@ -24,8 +24,9 @@ struct ProductKernel {
       run;
 };
 
-// Unless all three are float32, the operands are copied into a wider type of the result's kind,
-// conjugated if asked, and the result is rounded (or wraps around) once.
+// Float32, and 8-bit operands with an int32 result, have engines of their own. Other operands are
+// copied into a wider type of the result's kind, conjugated if asked, and the result is rounded (or
+// wraps around) once.
 absl::StatusOr<ProductKernel> ChooseProduct(const ProductLayout& layout, ProductTensor a,
                                             ProductTensor b, ProductTensor c, int threads);
 
