@@ -39,9 +39,12 @@ tenon_link_archives(tenon_mlir INTERFACE
   MLIRArithDialect MLIRAsmParser MLIRBytecodeOpInterface MLIRBytecodeReader MLIRCallInterfaces
   MLIRCastInterfaces MLIRControlFlowInterfaces MLIRDialect MLIRFuncDialect MLIRFunctionInterfaces
   MLIRIR MLIRInferIntRangeCommon MLIRInferIntRangeInterface MLIRInferTypeOpInterface MLIRParser
+  MLIRQuantDialect
   MLIRShapedOpInterfaces MLIRSideEffectInterfaces MLIRSupport MLIRUBDialect LLVMSupport LLVMDemangle)
+
+find_package(FlatBuffers REQUIRED)  # For the options of tfl.custom.
 
 tenon_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(tenon_compiler STATIC ${sources} ${generated})
 tenon_configure(tenon_compiler)
-target_link_libraries(tenon_compiler PUBLIC tenon_api PRIVATE tenon_mlir)
+target_link_libraries(tenon_compiler PUBLIC tenon_api PRIVATE tenon_mlir flatbuffers::flatbuffers)

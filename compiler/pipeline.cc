@@ -6,6 +6,7 @@
 #include "compiler/lower/lower.h"
 #include "compiler/passes/lower_einsums.h"
 #include "compiler/passes/passes.h"
+#include "compiler/quant/quant.h"
 
 namespace tenon::compiler {
 namespace {
@@ -41,7 +42,9 @@ constexpr Pass kTfPasses[] = {
     {"tenon-push-slices", kOptimizing, PushSlices, "Compute only the rows that a slice reads"},
     {"tenon-simplify-windows", kFusing, SimplifyWindows, "Absorb padding, and move strides up"},
 
-    // Folding into weights.
+    // 8-bit weights. Those that no integer product takes are widened.
+    {"tenon-narrow-products", kFusing, quant::NarrowProducts, "Multiply 8-bit operands as they are"},
+    {"tenon-widen-weights-at-load", kFusing, quant::WidenWeightsAtLoad, "Dequantize weights once"},
 
     // Sideways fusion.
     {"tenon-widen-columns", kFusing, WidenColumns, "Join like columns before they are transformed"},

@@ -5,6 +5,7 @@
 #include "compiler/ir/locations.h"
 #include "compiler/ir/ops.h"
 #include "compiler/ir/rewriter.h"
+#include "compiler/quant/quant.h"
 #include "compiler/tf1/tf1.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
@@ -42,7 +43,9 @@ void DropUnreadAttributes(mlir::Operation* op) {
 void FillHugeSplat(mlir::Operation* op) {
   constexpr int64_t kMaxSplatElements = int64_t{1} << 24;
   auto splat = op->getAttrOfType<mlir::SplatElementsAttr>("value");
-  if (!Is(op, "Const") || !splat || op->getNumResults() != 1) return;
+  const bool is_constant =
+      Is(op, "Const") || op->getName().getStringRef().starts_with("tfl.pseudo_");
+  if (!is_constant || !splat || op->getNumResults() != 1) return;
   const Shape shape = *ShapeOf(splat.getType());
   if (!shape.IsValid() || shape.num_elements() <= kMaxSplatElements) return;
   Rewriter rewriter(op);
@@ -56,6 +59,8 @@ void FillHugeSplat(mlir::Operation* op) {
 
 absl::Status Import(mlir::ModuleOp module, const std::string& function) {
   Normalize(module);
+  module.walk(FillHugeSplat);  // The next step reads constants.
+  TENON_RETURN_IF_ERROR(quant::LowerQuantizedAndTfl(module));
   TENON_RETURN_IF_ERROR(ExportSignatures(module, function));
   RemoveUnreachableFunctions(module);
   TENON_RETURN_IF_ERROR(tf1::FunctionalizeControlFlow(module));

@@ -45,8 +45,17 @@ bool KeepsOnlyUntouchedAxes(mlir::Operation* op) {
 
 // The same holds of these for the first axis.
 bool WorksWithinFirstOperand(mlir::Operation* op) {
-  return IsAnyOf(op, {"AvgPool", "Conv2D", "DepthwiseConv2dNative", "MaxPool", "Reshape",
-                      "ResizeBilinear", "TopKV2", "_DenseFeatures", "_FindFeatures"});
+  return IsAnyOf(
+      op, {"AvgPool", "Conv2D", "DepthwiseConv2dNative", "MaxPool", "Reshape", "ResizeBilinear",
+           "TopKV2", "_DenseFeatures", "_FindFeatures", "_IntegerConv", "_IntegerMatMul"});
+}
+
+// Parameters for each channel would make the size of their axis known, so it is not that of the
+// rows.
+bool Quantizes(mlir::Operation* op) {
+  return IsAnyOf(op, {"Dequantize", "FakeQuantWithMinMaxArgs", "FakeQuantWithMinMaxVars",
+                      "FakeQuantWithMinMaxVarsPerChannel", "UniformDequantize", "UniformQuantize",
+                      "UniformRequantize", "_Quantize"});
 }
 
 // Rows that run apart could see different values of a variable, or different random numbers. A
@@ -208,7 +217,7 @@ class RowAnalysis {
     if (IsAnyOf(op, {"LogSoftmax", "Softmax"})) return depth > 1;
     if (Is(op, "StridedSlice")) return StepsForward(op->getOperand(3));
     if (Is(op, "MatMul")) return leads && !Attr<bool>(op, "transpose_a");
-    return KeepsOnlyUntouchedAxes(op) || (leads && WorksWithinFirstOperand(op));
+    return KeepsOnlyUntouchedAxes(op) || Quantizes(op) || (leads && WorksWithinFirstOperand(op));
   }
 
   bool HasRowsOnlyIn(mlir::Operation* op, unsigned index) const {

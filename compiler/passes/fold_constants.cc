@@ -1,11 +1,12 @@
 // Runs ops on constants now, with their real kernels. An op that fails stays, to fail if it is ever
 // reached.
 #include "compiler/passes/simplify.h"
+#include "compiler/quant/quant.h"
 
 namespace tenon::compiler {
 namespace {
 
-// A result may be as large as this, or a few times its operands, as when weights are dequantized.
+// A result may be as large as this, or a few times its operands.
 constexpr double kFreeBytes = 4 << 20;
 constexpr double kMaxGrowth = 4;
 constexpr double kMaxFlops = 1e10;
@@ -33,7 +34,7 @@ bool FoldConstants(mlir::Operation* op, Rewriter& rewriter) {
   const auto is_data = [](mlir::Type type) { return kDataTypes.contains(DTypeOf(type)); };
   if (!llvm::all_of(op->getOperands(), IsConstant) || EffectsOf(op) != Effects::kNone ||
       op->getNumRegions() > 0 || DefOf(op) == nullptr ||
-      !llvm::all_of(op->getResultTypes(), is_data)) {
+      !llvm::all_of(op->getResultTypes(), is_data) || quant::WidensWeights(op)) {
     return false;
   }
   std::vector<StaticOperand> operands;

@@ -177,12 +177,14 @@ OpBuilder<Op> AddRangeOp(OpRegistry& ops, std::string_view name, std::string_vie
 }  // namespace
 
 void RegisterRangeQuantizationOps(OpRegistry& ops) {
-  AddRangeOp<QuantizeV2>(ops, "QuantizeV2", "float32, float32, float32 -> T, float32, float32")
+  AddRangeOp<QuantizeV2>(
+      ops, "QuantizeV2",
+      "float32, float32, float32 -> output: T, output_min: float32, output_max: float32")
       .Attr("round_mode", &QuantizeV2::rounding,
             {{"HALF_AWAY_FROM_ZERO", Rounding::kHalfAwayFromZero},
              {"HALF_TO_EVEN", Rounding::kHalfToEven}})
       .Attr("ensure_minimum_range", &QuantizeV2::ensure_minimum_range);
-  AddRangeOp<Dequantize>(ops, "Dequantize", "T, float32, float32 -> dtype")
+  AddRangeOp<Dequantize>(ops, "Dequantize", "T, float32, float32 -> dtype=float32")
       .Where("dtype", Dequantize::kResultTypes);
 }
 

@@ -1,0 +1,70 @@
+// What a !quant.uniform type says, and the ops that convert to and from it.
+#ifndef TENON_COMPILER_QUANT_QUANTIZATION_H_
+#define TENON_COMPILER_QUANT_QUANTIZATION_H_
+
+#include <optional>
+#include <vector>
+
+#include "compiler/ir/rewriter.h"
+
+namespace tenon::compiler::quant {
+
+// A stored integer stands for (integer - zero point) * scale.
+struct Quantization {
+  static constexpr int64_t kNoAxis = -1;
+
+  // Nothing unless `type` is a tensor of uniformly quantized elements.
+  static std::optional<Quantization> Of(mlir::Type type);
+
+  bool is_per_axis() const { return axis != kNoAxis; }
+  bool is_bytes() const { return SizeOf(storage) == 1; }
+
+  // Scalars, or vectors along the axis.
+  mlir::Value Scales(Rewriter& rewriter) const;
+  mlir::Value ZeroPoints(Rewriter& rewriter) const;
+
+  mlir::Value Dequantize(mlir::Value stored, Rewriter& rewriter) const;
+  mlir::Value Quantize(mlir::Value real, bool ties_to_even, Rewriter& rewriter) const;
+  // From integers that are quantized as `from`.
+  mlir::Value Requantize(mlir::Value stored, const Quantization& from, Rewriter& rewriter) const;
+
+  friend bool operator==(const Quantization&, const Quantization&) = default;
+
+  DType storage;
+  DType expressed;
+  int64_t min;
+  int64_t max;
+  int64_t axis = kNoAxis;
+  std::vector<float> scales;
+  std::vector<int32_t> zero_points;
+};
+
+// `type` with its storage integers, or its floats, in place of quantized elements.
+mlir::Type StorageTypeOf(mlir::Type type);
+mlir::Type ExpressedTypeOf(mlir::Type type);
+
+// The scales of the int32 sums of a product, whose channels lie along `axis`. Nothing unless the
+// operands are 8-bit, and only the weights have a scale for each channel.
+std::optional<Quantization> QuantizationOfSums(const std::optional<Quantization>& input,
+                                               const std::optional<Quantization>& weights,
+                                               int64_t axis);
+
+// A product with a float operand, which is quantized anew for each place on its first axis.
+struct HybridProduct {
+  HybridProduct(mlir::Value x, bool symmetric, Rewriter& rewriter);
+
+  // The floats for `sums`, which has `rank` axes and its channels last.
+  mlir::Value Finish(mlir::Value sums, int rank, mlir::Value weight_scales, bool per_channel,
+                     Rewriter& rewriter) const;
+
+  mlir::Value stored;
+  mlir::Value scales;
+  mlir::Value zero_points;
+};
+
+// An int32 zero for each of `scales`.
+mlir::Value ZerosFor(mlir::Value scales, Rewriter& rewriter);
+
+}  // namespace tenon::compiler::quant
+
+#endif  // TENON_COMPILER_QUANT_QUANTIZATION_H_

@@ -1,0 +1,287 @@
+// The table of tfl ops, and those that are a few tf ops each.
+#include "compiler/tfl/lower.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "compiler/ir/functions.h"
+
+namespace tenon::compiler::tfl {
+namespace {
+
+using Value = absl::StatusOr<mlir::Value>;
+
+// What an op does with quantized operands.
+enum class Kind : uint8_t {
+  kComputes,  // It works on their floats.
+  kMoves,     // It moves their integers, if they and the results agree on the scale.
+  kStored,    // It takes them as they are.
+};
+using enum Kind;
+
+// A tf op with the same operands, attributes and results.
+struct Twin {
+  llvm::StringLiteral name;
+  llvm::StringLiteral tf_name;
+  Kind kind = kComputes;
+};
+
+// clang-format off
+constexpr Twin kTwins[] = {
+    // Arithmetic.
+    {"abs", "Abs"}, {"add", "AddV2"}, {"add_n", "AddN"}, {"atan2", "Atan2"},
+    {"bitwise_xor", "BitwiseXor"}, {"cast", "Cast"}, {"ceil", "Ceil"},
+    {"complex_abs", "ComplexAbs"}, {"cos", "Cos"}, {"div", "Div"}, {"exp", "Exp"},
+    {"floor", "Floor"}, {"floor_div", "FloorDiv"}, {"floor_mod", "FloorMod"}, {"imag", "Imag"},
+    {"log", "Log"}, {"maximum", "Maximum"}, {"minimum", "Minimum"}, {"mul", "Mul"}, {"neg", "Neg"},
+    {"pow", "Pow"}, {"real", "Real"}, {"right_shift", "RightShift"}, {"round", "Round"},
+    {"rsqrt", "Rsqrt"}, {"sign", "Sign"}, {"sin", "Sin"}, {"sqrt", "Sqrt"}, {"square", "Square"},
+    {"squared_difference", "SquaredDifference"}, {"sub", "Sub"},
+    // Activations.
+    {"elu", "Elu"}, {"leaky_relu", "LeakyRelu"}, {"log_softmax", "LogSoftmax"},
+    {"logistic", "Sigmoid"}, {"relu", "Relu"}, {"relu6", "Relu6"}, {"tanh", "Tanh"},
+    // Comparisons and logic.
+    {"equal", "Equal"}, {"greater", "Greater"}, {"greater_equal", "GreaterEqual"}, {"less", "Less"},
+    {"less_equal", "LessEqual"}, {"logical_and", "LogicalAnd"}, {"logical_not", "LogicalNot"},
+    {"logical_or", "LogicalOr"}, {"not_equal", "NotEqual"}, {"select", "Select", kMoves},
+    {"select_v2", "SelectV2", kMoves}, {"where", "Where"},
+    // Reductions and searches.
+    {"arg_max", "ArgMax"}, {"arg_min", "ArgMin"}, {"bucketize", "Bucketize"}, {"cumsum", "Cumsum"},
+    {"mean", "Mean"}, {"reduce_all", "All"}, {"reduce_any", "Any"}, {"reduce_max", "Max"},
+    {"reduce_min", "Min"}, {"reduce_prod", "Prod"}, {"segment_sum", "SegmentSum"}, {"sum", "Sum"},
+    {"topk_v2", "TopKV2"}, {"unique", "Unique"}, {"unsorted_segment_max", "UnsortedSegmentMax"},
+    {"unsorted_segment_min", "UnsortedSegmentMin"}, {"unsorted_segment_prod", "UnsortedSegmentProd"},
+    {"unsorted_segment_sum", "UnsortedSegmentSum"},
+    // Shapes, and moving elements.
+    {"bitcast", "Bitcast", kStored}, {"broadcast_args", "BroadcastArgs"},
+    {"batch_to_space_nd", "BatchToSpaceND", kMoves}, {"broadcast_to", "BroadcastTo", kMoves},
+    {"depth_to_space", "DepthToSpace", kMoves}, {"expand_dims", "ExpandDims", kMoves},
+    {"gather_nd", "GatherNd", kMoves}, {"mirror_pad", "MirrorPad", kMoves}, {"pack", "Pack", kMoves},
+    {"padv2", "PadV2", kMoves}, {"rank", "Rank", kStored}, {"reshape", "Reshape", kMoves},
+    {"reverse_sequence", "ReverseSequence", kMoves}, {"reverse_v2", "ReverseV2", kMoves},
+    {"shape", "Shape", kStored}, {"slice", "Slice", kMoves},
+    {"space_to_depth", "SpaceToDepth", kMoves}, {"split", "Split", kMoves},
+    {"split_v", "SplitV", kMoves}, {"squeeze", "Squeeze", kMoves}, {"tile", "Tile", kMoves},
+    {"transpose", "Transpose", kMoves}, {"unpack", "Unpack", kMoves},
+    // New elements.
+    {"fill", "Fill", kMoves}, {"matrix_diag", "MatrixDiag"}, {"matrix_set_diag", "MatrixSetDiag"},
+    {"multinomial", "Multinomial"}, {"one_hot", "OneHot"}, {"pad", "Pad"},
+    {"random_standard_normal", "RandomStandardNormal"}, {"random_uniform", "RandomUniform"},
+    {"range", "Range"}, {"scatter_nd", "ScatterNd"}, {"space_to_batch_nd", "SpaceToBatchND"},
+    {"sparse_to_dense", "SparseToDense"}, {"zeros_like", "ZerosLike"},
+    // Images and signals.
+    {"fake_quant", "FakeQuantWithMinMaxArgs"}, {"local_response_normalization", "LRN"},
+    {"non_max_suppression_v4", "NonMaxSuppressionV4"},
+    {"non_max_suppression_v5", "NonMaxSuppressionV5"}, {"resize_bilinear", "ResizeBilinear"},
+    {"resize_nearest_neighbor", "ResizeNearestNeighbor", kMoves}, {"rfft2d", "RFFT2D"},
+    // State and control flow.
+    {"assign_variable", "AssignVariableOp"}, {"read_variable", "ReadVariableOp"},
+    {"var_handle", "VarHandleOp"}, {"hashtable", "HashTableV2"},
+    {"hashtable_find", "LookupTableFindV2"}, {"hashtable_import", "LookupTableImportV2"},
+    {"hashtable_size", "LookupTableSizeV2"}, {"if", "IfRegion", kStored},
+    {"while", "WhileRegion", kStored}, {"yield", "Yield", kStored},
+};
+// clang-format on
+
+// Gives a twin the attributes that only it has, or spells otherwise.
+void AdaptAttributes(Node& node, mlir::Operation* twin) {
+  mlir::Builder builder(twin);
+  if (Is(twin, "LRN")) twin->setAttr("depth_radius", builder.getI64IntegerAttr(node.Int("radius")));
+  if (Is(twin, "SparseToDense")) twin->setAttr("validate_indices", builder.getBoolAttr(false));
+  if (OpName(twin).starts_with("NonMaxSuppression")) {
+    twin->setAttr("pad_to_max_output_size", builder.getBoolAttr(true));
+  }
+  if (Is(twin, "HashTableV2")) {
+    twin->setAttr("shared_name", builder.getStringAttr(Cat("_table_", node.Int("table_id"))));
+  }
+}
+
+Value Concatenation(Node& node) {
+  TENON_RETURN_IF_ERROR(node.ExpectAllOperands());
+  Values operands = node.operands();
+  operands.push_back(node.IntScalar(node.Int("axis"), DType::kInt64));
+  return node.Build("ConcatV2", operands);
+}
+
+Value Gather(Node& node) {
+  return node.Build("GatherV2", {node[0], node[1], node.IntScalar(node.Int("axis"), DType::kInt64)},
+                    {{"batch_dims", node.Int("batch_dims", 0)}});
+}
+
+Value EmbeddingLookup(Node& node) {
+  return node.Build("GatherV2", {node[1], node[0], node.IntScalar(0)});
+}
+
+Value StridedSlice(Node& node) {
+  Attributes masks;
+  for (const char* name :
+       {"begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"}) {
+    masks.push_back({name, node.Int(name, 0)});
+  }
+  const mlir::Value end = node.Flag("offset") ? node.Build("AddV2", {node[1], node[2]}) : node[2];
+  return node.Build("StridedSlice", {node[0], node[1], end, node[3]}, masks);
+}
+
+Value DynamicUpdateSlice(Node& node) {
+  return node.Build("_HloDynamicUpdateSlice",
+                    {node[0], node[1], node.Build("Cast", node[2], {}, DType::kInt64)});
+}
+
+mlir::Value Scale(Node& node, mlir::Value x, float factor) {
+  return node.Build("Mul", {x, node.Number(factor, x)});
+}
+
+mlir::Value Shift(Node& node, mlir::Value x, float term) {
+  return node.Build("AddV2", {x, node.Number(term, x)});
+}
+
+Value Softmax(Node& node) { return node.Build("Softmax", Scale(node, node[0], node.Float("beta"))); }
+
+Value Prelu(Node& node) {
+  const mlir::Value negative = node.Build("Minimum", {node[0], node.Number(0, node[0])});
+  return node.Build("AddV2", {node.Build("Relu", node[0]), node.Build("Mul", {negative, node[1]})});
+}
+
+Value HardSwish(Node& node) {
+  const mlir::Value gate = node.Build("Relu6", Shift(node, node[0], 3));
+  return node.Build("Mul", {node[0], Scale(node, gate, 1.0f / 6)});
+}
+
+Value Gelu(Node& node) {
+  using std::numbers::sqrt2_v;
+  const mlir::Value x = node[0];
+  mlir::Value curve;
+  if (node.Flag("approximate")) {
+    const mlir::Value cube = node.Build("Pow", {x, node.Number(3, x)});
+    const mlir::Value inner = node.Build("AddV2", {x, Scale(node, cube, 0.044715f)});
+    curve = node.Build("Tanh", Scale(node, inner, sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>));
+  } else {
+    curve = node.Build("Erf", Scale(node, x, 1 / sqrt2_v<float>));
+  }
+  return node.Build("Mul", {Scale(node, x, 0.5f), Shift(node, curve, 1)});
+}
+
+Value L2Normalization(Node& node) {
+  constexpr float kLeastNorm = 1e-6f;
+  const mlir::Value squares =
+      node.Build("Sum", {node.Build("Square", node[0]), node.IntScalar(-1)}, {{"keep_dims", true}});
+  const mlir::Value norm =
+      node.Build("Maximum", {node.Build("Sqrt", squares), node.Number(kLeastNorm, squares)});
+  return node.Build("RealDiv", {node[0], norm});
+}
+
+struct Recipe {
+  llvm::StringLiteral name;
+  Value (*lower)(Node&);
+  int required;  // Operands. Those after them, up to `most`, may be absent.
+  int most = required;
+  Kind kind = kComputes;
+  bool activates_itself = false;
+};
+
+constexpr Recipe kRecipes[] = {
+    {"average_pool_2d", AveragePool2D, 1},
+    {"batch_matmul", BatchMatMul, 2, 2, kStored, true},
+    {"concatenation", Concatenation, 1, INT_MAX, kMoves},
+    {"conv_2d", Conv2D, 2, 3, kStored, true},
+    {"conv_3d", Conv3D, 2, 3},
+    {"conv_3d_transpose", Conv3DTranspose, 3, 4},
+    {"depthwise_conv_2d", DepthwiseConv2D, 2, 3, kStored, true},
+    {"dynamic_update_slice", DynamicUpdateSlice, 3, 3, kMoves},
+    {"embedding_lookup", EmbeddingLookup, 2, 2, kMoves},
+    {"fully_connected", FullyConnected, 2, 3, kStored, true},
+    {"gather", Gather, 2, 2, kMoves},
+    {"gelu", Gelu, 1},
+    {"hard_swish", HardSwish, 1},
+    {"l2_normalization", L2Normalization, 1},
+    {"lstm", Lstm, 1, 24, kComputes, true},
+    {"max_pool_2d", MaxPool2D, 1},
+    {"prelu", Prelu, 2},
+    {"pseudo_const", quant::LowerStoredConstant, 0, 0, kStored},
+    {"pseudo_qconst", quant::LowerStoredConstant, 0, 0, kStored},
+    {"relu_0_to_1", [](Node& node) -> Value { return Clip(node, node[0], 0, 1); }, 1},
+    {"relu_n1_to_1", [](Node& node) -> Value { return Clip(node, node[0], -1, 1); }, 1},
+    {"softmax", Softmax, 1},
+    {"strided_slice", StridedSlice, 4, 4, kMoves},
+    {"transpose_conv", TransposeConv, 3, 4},
+    {"unidirectional_sequence_lstm", SequenceLstm, 1, 24, kComputes, true},
+};
+
+void PrepareOperands(Node& node, Kind kind) {
+  if (kind == kComputes ||
+      (kind == kMoves && (!node.SharesOneQuantization() || ActivationOf(node) != "NONE"))) {
+    node.Express();
+  }
+}
+
+Lowered LowerTwin(Node& node, const Twin& twin) {
+  TENON_RETURN_IF_ERROR(node.ExpectAllOperands());
+  if (node.op()->getNumRegions() > 0 && twin.kind != kStored) {
+    return InvalidArgument("it cannot have a region");
+  }
+  PrepareOperands(node, twin.kind);
+  mlir::Operation* op = node.Recreate(("tf." + twin.tf_name).str(), node.operands(), node.ResultTypes());
+  AdaptAttributes(node, op);
+  if (node.num_results() != 1) return std::optional<Values>(op->getResults());
+  return quant::Single(Activate(node, ActivationOf(node), op->getResult(0)));
+}
+
+Value Follow(Node& node, const Recipe& recipe) {
+  TENON_RETURN_IF_ERROR(node.Expect(recipe.required, recipe.most));
+  PrepareOperands(node, recipe.kind);
+  TENON_ASSIGN_OR_RETURN(const mlir::Value result, recipe.lower(node));
+  return recipe.activates_itself ? result : Activate(node, ActivationOf(node), result);
+}
+
+// The function runs once, at load.
+Lowered CallOnce(Node& node) {
+  auto module = node.op()->getParentOfType<mlir::ModuleOp>();
+  const std::string name = node.Text("session_init_function");
+  const auto function = module.lookupSymbol<FuncOp>(name);
+  if (!function) return InvalidArgument("there is no function @", name);
+  std::vector<FuncOp> initializers = InitializersOf(module);
+  if (!llvm::is_contained(initializers, function)) initializers.push_back(function);
+  SetInitializers(module, initializers);
+  return std::optional(Values());
+}
+
+}  // namespace
+
+std::string ActivationOf(Node& node) { return node.Text("fused_activation_function", "NONE"); }
+
+mlir::Value Clip(Node& node, mlir::Value x, float min, float max) {
+  return node.Build("ClipByValue", {x, node.Number(min, x), node.Number(max, x)});
+}
+
+Value Activate(Node& node, const std::string& activation, mlir::Value x) {
+  if (activation == "NONE") return x;
+  if (activation == "RELU") return node.Build("Relu", x);
+  if (activation == "RELU6") return node.Build("Relu6", x);
+  if (activation == "RELU_N1_TO_1") return Clip(node, x, -1, 1);
+  if (activation == "TANH") return node.Build("Tanh", x);
+  if (activation == "SIGN_BIT") return Unimplemented("with the activation SIGN_BIT");
+  return InvalidArgument("there is no fused activation \"", activation, "\"");
+}
+
+Lowered Lower(Node& node) {
+  const llvm::StringRef name = node.op()->getName().stripDialect();
+  if (const Twin* twin = std::ranges::find(kTwins, name, &Twin::name); twin != std::end(kTwins)) {
+    return LowerTwin(node, *twin);
+  }
+  if (const Recipe* recipe = std::ranges::find(kRecipes, name, &Recipe::name);
+      recipe != std::end(kRecipes)) {
+    return quant::Single(Follow(node, *recipe));
+  }
+  if (name == "call_once") return CallOnce(node);
+  if (name == "custom") return Custom(node);
+  if (name == "custom_tf") return CustomTf(node);
+  return std::optional<Values>();
+}
+
+void EraseAbsentValues(mlir::ModuleOp module) {
+  module.walk([](mlir::Operation* op) {
+    if (op->getName().getStringRef() == "tfl.no_value" && op->use_empty()) op->erase();
+  });
+}
+
+}  // namespace tenon::compiler::tfl
