@@ -43,8 +43,26 @@ tenon_link_archives(tenon_mlir INTERFACE
   MLIRShapedOpInterfaces MLIRSideEffectInterfaces MLIRSupport MLIRUBDialect LLVMSupport LLVMDemangle)
 
 find_package(FlatBuffers REQUIRED)  # For the options of tfl.custom.
+find_package(Protobuf REQUIRED)
+find_package(Snappy REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
+
+# Generated code is a library of its own, which the project's warnings do not apply to.
+foreach(proto graph/graph checkpoint/bundle)
+  set(outputs ${generated_root}/${proto}.pb.cc ${generated_root}/${proto}.pb.h)
+  add_custom_command(OUTPUT ${outputs} DEPENDS ${proto}.proto
+    COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out ${generated_root} ${proto}.proto)
+  list(APPEND proto_sources ${outputs})
+endforeach()
+add_library(tenon_protos STATIC ${proto_sources})
+target_compile_features(tenon_protos PUBLIC cxx_std_20)
+target_include_directories(tenon_protos SYSTEM PUBLIC ${generated_root})
+target_link_libraries(tenon_protos PUBLIC protobuf::libprotobuf)
 
 tenon_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(tenon_compiler STATIC ${sources} ${generated})
 tenon_configure(tenon_compiler)
-target_link_libraries(tenon_compiler PUBLIC tenon_api PRIVATE tenon_mlir flatbuffers::flatbuffers)
+target_link_libraries(tenon_compiler PUBLIC tenon_api
+  PRIVATE tenon_mlir tenon_protos absl::strings flatbuffers::flatbuffers Snappy::snappy
+          PkgConfig::isal)

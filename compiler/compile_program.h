@@ -11,6 +11,10 @@ namespace tenon {
 absl::StatusOr<Program> CompileProgram(const ModelSource& source,
                                        const CompileOptions& options = {});
 
+// The signatures as the source declares them, even if it does not compile.
+absl::StatusOr<std::vector<EntryPoint>> ListSignatures(const ModelSource& source,
+                                                       const CompileOptions& options);
+
 }  // namespace tenon
 
 #endif  // TENON_COMPILER_COMPILE_PROGRAM_H_

@@ -1,9 +1,12 @@
 #include "tenon/compiler.h"
 
+#include "absl/functional/function_ref.h"
 #include "compiler/compile_program.h"
 #include "compiler/dialects/tf.h"
 #include "compiler/emit/emit_program.h"
-#include "compiler/import/parse.h"
+#include "compiler/import/import.h"
+#include "compiler/import/notices.h"
+#include "compiler/import/source.h"
 #include "compiler/pipeline.h"
 #include "llvm/Support/raw_ostream.h"
 #include "mlir/IR/Diagnostics.h"
@@ -14,11 +17,11 @@
 namespace tenon {
 namespace {
 
-// Takes the source to `stage`, and hands the module to `finish` while its context lives.
+// Reads the source, and hands it to `use` while its context lives.
 template <typename Result>
-absl::StatusOr<Result> CompileTo(MlirStage stage, const ModelSource& source,
-                                 const CompileOptions& options,
-                                 absl::StatusOr<Result> (*finish)(mlir::ModuleOp)) {
+absl::StatusOr<Result> WithSource(
+    const ModelSource& source, const CompileOptions& options,
+    absl::FunctionRef<absl::StatusOr<Result>(const compiler::LoadedSource&)> use) {
   return CatchExceptions([&]() -> absl::StatusOr<Result> {
     mlir::DialectRegistry dialects;
     tf::RegisterDialects(dialects);
@@ -27,11 +30,30 @@ absl::StatusOr<Result> CompileTo(MlirStage stage, const ModelSource& source,
     context.printOpOnDiagnostic(false);
     context.getDiagEngine().registerHandler([](mlir::Diagnostic&) {});  // Else MLIR would print.
     context.getOrLoadDialect<tf::TfDialect>()->set_ops(*options.ops);
-    TENON_ASSIGN_OR_RETURN(const mlir::OwningOpRef<mlir::ModuleOp> module,
-                           compiler::Parse(source, options.section, context));
-    TENON_RETURN_IF_ERROR(compiler::RunPipeline(*module, stage, options));
-    return finish(*module);
+    TENON_ASSIGN_OR_RETURN(const compiler::LoadedSource loaded,
+                           compiler::LoadSource(source, options, context));
+    return use(loaded);
   });
+}
+
+template <typename Result>
+absl::StatusOr<Result> CompileTo(MlirStage stage, const ModelSource& source,
+                                 const CompileOptions& options,
+                                 absl::StatusOr<Result> (*finish)(mlir::ModuleOp)) {
+  return WithSource<Result>(source, options, [&](const auto& loaded) -> absl::StatusOr<Result> {
+    TENON_RETURN_IF_ERROR(compiler::Import(*loaded.module, options, loaded.folder));
+    TENON_RETURN_IF_ERROR(compiler::RunPipeline(*loaded.module, stage, options));
+    compiler::Announce(options, "Write the result");
+    return finish(*loaded.module);
+  });
+}
+
+// About how large the file is, and seldom less.
+size_t EstimateSize(const Program& program) {
+  constexpr size_t kBytesPerItem = 512;
+  size_t bytes = (program.nodes.size() + program.constants.size()) * kBytesPerItem;
+  for (const Tensor& constant : program.constants) bytes += constant.num_bytes();
+  return bytes + bytes / 8;
 }
 
 absl::StatusOr<std::string> Print(mlir::ModuleOp module) {
@@ -47,10 +69,21 @@ absl::StatusOr<Program> CompileProgram(const ModelSource& source, const CompileO
   return CompileTo(MlirStage::kTfMlrt, source, options, compiler::EmitProgram);
 }
 
+absl::StatusOr<std::vector<EntryPoint>> ListSignatures(const ModelSource& source,
+                                                       const CompileOptions& options) {
+  using Entries = std::vector<EntryPoint>;
+  return WithSource<Entries>(source, options, [&](const auto& loaded) -> absl::StatusOr<Entries> {
+    compiler::MergeProperties(*loaded.module);
+    TENON_RETURN_IF_ERROR(compiler::ExportSignatures(*loaded.module, options.function));
+    return compiler::EntryPointsOf(*loaded.module);
+  });
+}
+
 absl::StatusOr<std::string> Compile(const ModelSource& source, const CompileOptions& options) {
   TENON_ASSIGN_OR_RETURN(const Program program, CompileProgram(source, options));
   return CatchExceptions([&]() -> absl::StatusOr<std::string> {
     std::string bytes;
+    bytes.reserve(EstimateSize(program));  // Growing would hold the weights twice more.
     TENON_RETURN_IF_ERROR(WriteProgram(program, [&](std::string_view piece) {
       bytes += piece;
       return absl::OkStatus();

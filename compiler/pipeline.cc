@@ -1,6 +1,6 @@
 #include "compiler/pipeline.h"
 
-#include "compiler/import/import.h"
+#include "compiler/import/notices.h"
 #include "compiler/ir/constants.h"
 #include "compiler/ir/functions.h"
 #include "compiler/lower/lower.h"
@@ -92,13 +92,13 @@ std::span<const Pass> TfPasses() { return kTfPasses; }
 std::span<const Pass> LoweringPasses() { return kLoweringPasses; }
 
 absl::Status RunPipeline(mlir::ModuleOp module, MlirStage stage, const CompileOptions& options) {
-  TENON_RETURN_IF_ERROR(Import(module, options.function));
   const When most = !options.optimize || IsLowered(module) ? kAlways
                     : options.fuse                         ? kFusing
                                                            : kOptimizing;
   const auto run = [&](std::span<const Pass> passes) {
     for (const Pass& pass : passes) {
       if (pass.when > most) continue;
+      Announce(options, pass.summary);
       TENON_RETURN_IF_ERROR(pass.run(module));
       ReleaseUnusedConstants(module);
     }

@@ -30,7 +30,7 @@ std::span<const Pass> TfPasses();
 // From there to the tf_mlrt and mlrt dialects.
 std::span<const Pass> LoweringPasses();
 
-// Imports a parsed module, and takes it to `stage`.
+// Takes an imported module to `stage`.
 absl::Status RunPipeline(mlir::ModuleOp module, MlirStage stage, const CompileOptions& options);
 
 }  // namespace tenon::compiler

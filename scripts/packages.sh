@@ -12,6 +12,7 @@ build_packages=(
   ccache clang-22 cmake g++ lld-22 ninja-build pkg-config
   # LLVM's and MLIR's CMake packages fail unless all the tools that they name exist.
   clang-tools-22 libmlir-22-dev llvm-22-dev llvm-22-tools mlir-22-tools libzstd-dev zlib1g-dev
+  libisal-dev libprotobuf-dev libsnappy-dev protobuf-compiler
   flatbuffers-compiler "${runtime_packages[@]}"
   libcli11-dev libgoogle-perftools-dev libzip-dev
 )

@@ -85,6 +85,24 @@ TensorSpec SpecOf(mlir::Type type, mlir::DictionaryAttr attributes) {
   return {llvm::cast<mlir::StringAttr>(path[0]).str(), DTypeOf(type), shape};
 }
 
+void AddEntryPoints(FuncOp function, uint32_t index, std::vector<EntryPoint>& entries) {
+  EntryPoint entry{.function = index};
+  for (const auto [i, type] : llvm::enumerate(function.getArgumentTypes())) {
+    entry.inputs.push_back(SpecOf(type, function.getArgAttrDict(i)));
+  }
+  for (const auto [i, type] : llvm::enumerate(function.getResultTypes())) {
+    entry.outputs.push_back(SpecOf(type, function.getResultAttrDict(i)));
+  }
+  const mlir::BoolAttr yes = mlir::BoolAttr::get(function.getContext(), true);
+  entry.rows_independent = function->getAttr(kRowsIndependent) == yes;
+  entry.has_side_effects = function->getAttr(kHasSideEffects) == yes;
+  const auto names = function->getAttrOfType<mlir::ArrayAttr>(tf_saved_model::kExportedNames);
+  for (llvm::StringRef name : names.getAsValueRange<mlir::StringAttr>()) {
+    entry.name = name;
+    entries.push_back(entry);
+  }
+}
+
 class Emitter {
  public:
   absl::StatusOr<Program> Run(mlir::ModuleOp module) && {
@@ -94,8 +112,8 @@ class Emitter {
     TENON_RETURN_IF_ERROR(AddNodes(module));
     for (FuncOp function : module.getOps<FuncOp>()) {
       TENON_RETURN_IF_ERROR(AddFunction(function));
-      if (function.isPublic()) AddEntryPoints(function);
     }
+    program_.entry_points = EntryPointsOf(module);
     for (FuncOp initializer : InitializersOf(module)) {
       program_.initializers.push_back(functions_.at(initializer.getNameAttr()));
     }
@@ -198,24 +216,6 @@ class Emitter {
     return absl::OkStatus();
   }
 
-  void AddEntryPoints(FuncOp function) {
-    EntryPoint entry{.function = functions_.at(function.getNameAttr())};
-    for (const auto [i, type] : llvm::enumerate(function.getArgumentTypes())) {
-      entry.inputs.push_back(SpecOf(type, function.getArgAttrDict(i)));
-    }
-    for (const auto [i, type] : llvm::enumerate(function.getResultTypes())) {
-      entry.outputs.push_back(SpecOf(type, function.getResultAttrDict(i)));
-    }
-    const mlir::BoolAttr yes = mlir::BoolAttr::get(function.getContext(), true);
-    entry.rows_independent = function->getAttr(kRowsIndependent) == yes;
-    entry.has_side_effects = function->getAttr(kHasSideEffects) == yes;
-    const auto names = function->getAttrOfType<mlir::ArrayAttr>(tf_saved_model::kExportedNames);
-    for (llvm::StringRef name : names.getAsValueRange<mlir::StringAttr>()) {
-      entry.name = name;
-      program_.entry_points.push_back(entry);
-    }
-  }
-
   Program program_;
   ResourceTable resources_;
   llvm::DenseMap<mlir::StringAttr, uint32_t> functions_;
@@ -225,6 +225,16 @@ class Emitter {
 };
 
 }  // namespace
+
+std::vector<EntryPoint> EntryPointsOf(mlir::ModuleOp module) {
+  std::vector<EntryPoint> entries;
+  uint32_t index = 0;
+  for (FuncOp function : module.getOps<FuncOp>()) {
+    if (function.isPublic()) AddEntryPoints(function, index, entries);
+    ++index;
+  }
+  return entries;
+}
 
 absl::StatusOr<Program> EmitProgram(mlir::ModuleOp module) { return Emitter().Run(module); }
 

@@ -11,6 +11,9 @@ namespace tenon::compiler {
 // stored once.
 absl::StatusOr<Program> EmitProgram(mlir::ModuleOp module);
 
+// The module's signatures, once they have been exported.
+std::vector<EntryPoint> EntryPointsOf(mlir::ModuleOp module);
+
 }  // namespace tenon::compiler
 
 #endif  // TENON_COMPILER_EMIT_EMIT_PROGRAM_H_

@@ -1,5 +1,6 @@
 #include <map>
 
+#include "compiler/import/embed_files.h"
 #include "compiler/import/import.h"
 #include "compiler/ir/constants.h"
 #include "compiler/ir/functions.h"
@@ -24,7 +25,8 @@ std::string MissingName(mlir::Operation* op) {
   }
   const llvm::StringRef dialect = op->getName().getDialectNamespace();
   const bool supported =
-      DefOf(op) != nullptr || llvm::isa<mlir::ModuleOp, FuncOp, mlir::func::ReturnOp>(op) ||
+      DefOf(op) != nullptr || ReadsFiles(op) ||
+      llvm::isa<mlir::ModuleOp, FuncOp, mlir::func::ReturnOp>(op) ||
       IsAnyOf(op, {"Const", "PartitionedCall", "If", "Case", "While", "IfRegion", "CaseRegion",
                    "WhileRegion", "Yield"}) ||
       (op->isRegistered() && llvm::is_contained({"mlrt", "tf_mlrt", "tf_saved_model"}, dialect));

@@ -1,5 +1,6 @@
 #include "compiler/import/import.h"
 
+#include "compiler/import/embed_files.h"
 #include "compiler/ir/constants.h"
 #include "compiler/ir/functions.h"
 #include "compiler/ir/locations.h"
@@ -55,20 +56,46 @@ void FillHugeSplat(mlir::Operation* op) {
   rewriter.Replace(op, rewriter.Build("Fill", {sizes, value}, {}, DTypeOf(value)));
 }
 
+bool HasOp(mlir::ModuleOp module, llvm::function_ref<bool(mlir::Operation*)> is_wanted) {
+  return module
+      .walk([&](mlir::Operation* op) {
+        return is_wanted(op) ? mlir::WalkResult::interrupt() : mlir::WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+// Drops what is not needed, so that it need not be supported.
+absl::Status Prune(mlir::ModuleOp module, const CompileOptions& options) {
+  const bool reads_files = HasOp(module, ReadsFiles);
+  if (!reads_files && options.fetches.empty()) return absl::OkStatus();
+  const auto has_foreign_region = [](mlir::Operation* op) {
+    return op->getNumRegions() > 0 && OpName(op).empty() && !llvm::isa<FuncOp, mlir::ModuleOp>(op);
+  };
+  // The checks that follow say what is wrong with such a module.
+  if (HasOp(module, has_foreign_region) || !CheckStructure(module).ok()) return absl::OkStatus();
+  if (!options.fetches.empty()) TENON_RETURN_IF_ERROR(FetchNodes(module, options.fetches));
+  if (reads_files) PruneInitializers(module);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
-absl::Status Import(mlir::ModuleOp module, const std::string& function) {
+absl::Status Import(mlir::ModuleOp module, const CompileOptions& options,
+                    const ModelFolder& folder) {
   Normalize(module);
+  TENON_RETURN_IF_ERROR(ExpandConstants(module));
   module.walk(FillHugeSplat);  // The next step reads constants.
   TENON_RETURN_IF_ERROR(quant::LowerQuantizedAndTfl(module));
-  TENON_RETURN_IF_ERROR(ExportSignatures(module, function));
+  TENON_RETURN_IF_ERROR(ExportSignatures(module, options.function));
   RemoveUnreachableFunctions(module);
   TENON_RETURN_IF_ERROR(tf1::FunctionalizeControlFlow(module));
   RemoveUnreachableFunctions(module);  // Dead branches may have called some.
   TENON_RETURN_IF_ERROR(tf1::ConvertReferences(module));
   TENON_RETURN_IF_ERROR(tf1::ConvertTensorArrays(module));
+  TENON_RETURN_IF_ERROR(Prune(module, options));
   TENON_RETURN_IF_ERROR(CheckSupported(module));
   TENON_RETURN_IF_ERROR(CheckStructure(module));
+  if (HasOp(module, ReadsFiles)) TENON_RETURN_IF_ERROR(EmbedFiles(module, folder, options));
   module.walk(FillHugeSplat);
   TENON_RETURN_IF_ERROR(CheckOps(module));
   int unnamed = 0;

@@ -4,17 +4,20 @@
 
 #include <string>
 
+#include "compiler/import/model_folder.h"
 #include "mlir/IR/BuiltinOps.h"
-#include "tenon/status.h"
+#include "tenon/compiler.h"
 
 namespace tenon::compiler {
 
 // A VarHandleOp with this shared_name makes a new variable each time it runs.
 inline constexpr llvm::StringLiteral kAnonymousName = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
 
-// Does all the steps below. Afterwards the public functions are the signatures, or only the one
-// called `function`, and every op is one that Tenon has, with only the attributes that it reads.
-absl::Status Import(mlir::ModuleOp module, const std::string& function = {});
+// Does all the steps below, and embeds the files in `folder` that the model reads. Afterwards the
+// public functions are the signatures, or only the one that `options` name, and every op is one
+// that Tenon has, with only the attributes that it reads.
+absl::Status Import(mlir::ModuleOp module, const CompileOptions& options = {},
+                    const ModelFolder& folder = {});
 
 // Moves the `<{properties}>` of generic ops in among their attributes.
 void MergeProperties(mlir::ModuleOp module);
@@ -24,9 +27,15 @@ void MergeProperties(mlir::ModuleOp module);
 // with Switches and Merges is only pruned.
 void Normalize(mlir::ModuleOp module);
 
+// Makes sparse constants, and those spelled as a tensor_proto, dense.
+absl::Status ExpandConstants(mlir::ModuleOp module);
+
 // Names the signatures and their inputs and outputs, in tf_saved_model's attributes. Global tensors
 // and resource arguments become variables.
 absl::Status ExportSignatures(mlir::ModuleOp module, const std::string& function);
+
+// Makes these outputs or nodes the outputs of the one public function. Needs CheckStructure.
+absl::Status FetchNodes(mlir::ModuleOp module, const std::vector<std::string>& fetches);
 
 // One kUnimplemented that lists every op and type that Tenon lacks.
 absl::Status CheckSupported(mlir::ModuleOp module);

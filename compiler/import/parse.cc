@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "compiler/ir/locations.h"
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
 #include "mlir/IR/Diagnostics.h"
@@ -13,20 +12,8 @@ namespace tenon::compiler {
 namespace {
 
 constexpr llvm::StringLiteral kSectionMarker = "// -----";
-constexpr llvm::StringLiteral kUtf8ByteOrderMark = "\xEF\xBB\xBF";
 // MLIR's parser recurses once for each open bracket.
 constexpr int kMaxNesting = 256;
-
-using Buffer = std::unique_ptr<llvm::MemoryBuffer>;
-
-absl::StatusOr<Buffer> Read(const ModelSource& source) {
-  if (source.text) return llvm::MemoryBuffer::getMemBuffer(*source.text, source.path);
-  llvm::ErrorOr<Buffer> file = llvm::MemoryBuffer::getFile(source.path);
-  if (file) return std::move(*file);
-  const std::string message = Cat("cannot read ", source.path, ": ", file.getError().message());
-  if (file.getError() == std::errc::no_such_file_or_directory) return NotFound(message);
-  return InvalidArgument(message);
-}
 
 std::vector<llvm::StringRef> SplitIntoSections(llvm::StringRef text) {
   std::vector<llvm::StringRef> sections;
@@ -105,33 +92,26 @@ absl::StatusOr<mlir::OwningOpRef<mlir::ModuleOp>> ParseText(llvm::StringRef text
 
 }  // namespace
 
-absl::StatusOr<mlir::OwningOpRef<mlir::ModuleOp>> Parse(const ModelSource& source,
+absl::StatusOr<mlir::OwningOpRef<mlir::ModuleOp>> Parse(llvm::StringRef text,
+                                                        const std::string& path,
                                                         std::optional<int> section,
                                                         mlir::MLIRContext& context) {
-  TENON_ASSIGN_OR_RETURN(const Buffer buffer, Read(source));
-  llvm::StringRef text = buffer->getBuffer();
-  std::string converted;
-  if (const llvm::ArrayRef<char> bytes(text.data(), text.size());
-      llvm::hasUTF16ByteOrderMark(bytes) && llvm::convertUTF16ToUTF8String(bytes, converted)) {
-    text = converted;
-  }
-  text.consume_front(kUtf8ByteOrderMark);
-  if (text.contains('\0')) return InvalidArgument(source.path, " is not MLIR text: it is binary");
+  if (text.contains('\0')) return InvalidArgument(path, " is not MLIR text: it is binary");
 
   const std::vector<llvm::StringRef> sections = SplitIntoSections(text);
   if (!section) {
-    auto module = ParseText(text, source.path, context);
+    auto module = ParseText(text, path, context);
     if (!absl::IsInvalidArgument(module.status()) || sections.size() == 1) return module;
     return InvalidArgument(module.status().message(), "; the file has ", sections.size(),
                            " sections, and --section picks one");
   }
   if (*section < 0 || *section >= std::ssize(sections)) {
-    return InvalidArgument(source.path, " has no section ", *section, ": its sections are 0 to ",
+    return InvalidArgument(path, " has no section ", *section, ": its sections are 0 to ",
                            sections.size() - 1);
   }
   const llvm::StringRef part = sections[*section];
   const std::string skipped_lines(text.take_front(part.begin() - text.begin()).count('\n'), '\n');
-  return ParseText(skipped_lines + part.str(), source.path, context);
+  return ParseText(skipped_lines + part.str(), path, context);
 }
 
 }  // namespace tenon::compiler

@@ -2,15 +2,19 @@
 #ifndef TENON_COMPILER_IMPORT_PARSE_H_
 #define TENON_COMPILER_IMPORT_PARSE_H_
 
+#include <optional>
+#include <string>
+
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
-#include "tenon/compiler.h"
+#include "tenon/status.h"
 
 namespace tenon::compiler {
 
 // A syntax error gives its file, line and column, which count from the start of the whole text even
-// if `section` picks a part.
-absl::StatusOr<mlir::OwningOpRef<mlir::ModuleOp>> Parse(const ModelSource& source,
+// if `section` picks a part. A NUL must follow `text`.
+absl::StatusOr<mlir::OwningOpRef<mlir::ModuleOp>> Parse(llvm::StringRef text,
+                                                        const std::string& path,
                                                         std::optional<int> section,
                                                         mlir::MLIRContext& context);
 

@@ -1,4 +1,6 @@
 // Inlines calls, and gives control flow its region form, so that a signature is one function.
+#include "compiler/passes/inline.h"
+
 #include "compiler/ir/functions.h"
 #include "compiler/ir/ops.h"
 #include "compiler/passes/passes.h"
@@ -119,15 +121,21 @@ class Inliner {
 
 }  // namespace
 
-absl::Status Inline(mlir::ModuleOp module) {
+void InlineInto(mlir::ModuleOp module, llvm::ArrayRef<FuncOp> roots) {
   // Starting at the roots copies each op once, where starting at the leaves would copy it for every
   // level of calls above it.
   Inliner inliner(module);
-  for (FuncOp function : module.getOps<FuncOp>()) {
-    if (function.isPublic()) inliner.Expand(function.front(), 0);
-  }
-  for (FuncOp initializer : InitializersOf(module)) inliner.Expand(initializer.front(), 0);
+  for (FuncOp root : roots) inliner.Expand(root.front(), 0);
   RemoveUnreachableFunctions(module);
+}
+
+absl::Status Inline(mlir::ModuleOp module) {
+  std::vector<FuncOp> roots;
+  for (FuncOp function : module.getOps<FuncOp>()) {
+    if (function.isPublic()) roots.push_back(function);
+  }
+  llvm::append_range(roots, InitializersOf(module));
+  InlineInto(module, roots);
   return absl::OkStatus();
 }
 

@@ -5,21 +5,25 @@
 #ifndef TENON_COMPILER_H_
 #define TENON_COMPILER_H_
 
+#include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "tenon/builtin_ops.h"
 #include "tenon/status.h"
 
 namespace tenon {
 
-// What to compile: MLIR in TensorFlow's dialects.
+// What to compile: a SavedModel, a frozen GraphDef, or MLIR in TensorFlow's dialects.
 struct ModelSource {
+  // A SavedModel goes by its folder, its saved_model.pb, or a folder of its numbered versions.
   static ModelSource File(std::string path) { return {std::move(path), std::nullopt}; }
-  // Messages call the text `name`.
-  static ModelSource Text(std::string mlir, std::string name = "model.mlir") {
-    return {std::move(name), std::move(mlir)};
+  // The contents of one file, which is told and called by `name`. It has no checkpoint or asset.
+  static ModelSource Text(std::string contents, std::string name = "model.mlir") {
+    return {std::move(name), std::move(contents)};
   }
 
   std::string path;
@@ -41,6 +45,19 @@ struct CompileOptions {
 
   // The ops that the model may use. Load it with the same ones.
   const OpRegistry* ops = &BuiltinOps();
+
+  // Picks a SavedModel's meta graph. Empty means "serve", or else the only one.
+  std::vector<std::string> tags;
+
+  // Tensors, as "node" or "node:1", that become the inputs and the outputs, under those very names.
+  // Without them a frozen graph takes its placeholders and the nodes that nothing reads.
+  std::vector<std::string> feeds;
+  std::vector<std::string> fetches;
+
+  // Told what the compiler chose where the source left a choice, and each step as it begins. Both
+  // are called on the caller's thread.
+  std::function<void(std::string_view)> on_notice;
+  std::function<void(std::string_view)> on_progress;
 };
 
 // The bytes of a .tnb. The same source and options give the same bytes.

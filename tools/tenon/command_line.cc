@@ -17,7 +17,7 @@ namespace tenon {
 namespace {
 
 constexpr char kExamples[] = R"(Examples:
-  tenon compile model.mlir -o model.tnb
+  tenon compile path/to/saved_model -o model.tnb
   tenon run model.tnb --input 'x=[[1, 2, 3, 4]]'
   tenon run model.tnb --inputs request.npz --output answer.npz
   tenon bench model.tnb
@@ -27,7 +27,8 @@ constexpr char kExamples[] = R"(Examples:
 The exit status is 0, 1 for a failure, or 2 for bad usage.)";
 
 constexpr char kCompileExamples[] = R"(Examples:
-  tenon compile model.mlir -o model.tnb
+  tenon compile path/to/saved_model -o model.tnb
+  tenon compile frozen.pb --feed image --fetch logits -o model.tnb
   tenon compile model.mlir --function predict -o predict.tnb
   tenon compile model.mlir --emit=tf_mlrt)";
 
@@ -116,9 +117,21 @@ void AddPluginFlag(CLI::App& app, std::vector<std::string>& plugins) {
 }
 
 void AddModelFlags(CLI::App& app, ModelFlags& flags) {
-  app.add_option("MODEL", flags.path, "A .tnb, or MLIR to compile")->required()->type_name("");
+  app.add_option("MODEL", flags.path, "A .tnb, or a SavedModel, frozen GraphDef or MLIR to compile")
+      ->required()
+      ->type_name("");
   app.add_option("--function", flags.compile.function, "The function to compile or run")
       ->type_name("NAME");
+  app.add_option("--tags", flags.compile.tags, "The tags of a SavedModel's meta graph")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("A,B");
+  app.add_option("--feed", flags.compile.feeds, "Make a tensor of the graph an input")
+      ->allow_extra_args(false)
+      ->type_name("TENSOR");
+  app.add_option("--fetch", flags.compile.fetches, "Make a tensor of the graph an output")
+      ->allow_extra_args(false)
+      ->type_name("TENSOR");
   app.add_option_function<int>(
          "--section", [&flags](int section) { flags.compile.section = section; },
          "Take part N, from 0, of MLIR divided by // -----")

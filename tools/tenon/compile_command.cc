@@ -5,6 +5,21 @@
 #include "tools/tenon/model_file.h"
 
 namespace tenon {
+namespace {
+
+// Gives what is to be printed, which has to wait until the progress is off the terminal.
+absl::StatusOr<std::string> CompileAsAsked(const CompileCommand& command) {
+  const ModelSource source = ModelSource::File(command.model.path);
+  const CompileReporter reporter(command.model);
+  const CompileOptions& options = reporter.options();
+  if (command.emit && command.output.empty()) return EmitMlir(source, *command.emit, options);
+  TENON_RETURN_IF_ERROR(command.emit
+                            ? EmitMlirToFile(source, *command.emit, command.output, options)
+                            : CompileToFile(source, command.output, options));
+  return "";
+}
+
+}  // namespace
 
 absl::Status Execute(const CompileCommand& command) {
   const ModelFlags& model = command.model;
@@ -14,12 +29,7 @@ absl::Status Execute(const CompileCommand& command) {
   }
   TENON_RETURN_IF_ERROR(CheckOutputSparesModel(command.output, model));
 
-  const ModelSource source = ModelSource::File(model.path);
-  if (!command.emit) return CompileToFile(source, command.output, model.compile);
-  if (!command.output.empty()) {
-    return EmitMlirToFile(source, *command.emit, command.output, model.compile);
-  }
-  TENON_ASSIGN_OR_RETURN(const std::string mlir, EmitMlir(source, *command.emit, model.compile));
+  TENON_ASSIGN_OR_RETURN(const std::string mlir, CompileAsAsked(command));
   std::cout << mlir;
   return absl::OkStatus();
 }

@@ -1,4 +1,5 @@
 #include <array>
+#include <filesystem>
 #include <functional>
 #include <iostream>
 #include <map>
@@ -7,6 +8,7 @@
 
 #include "absl/strings/str_format.h"
 #include "api/text.h"
+#include "compiler/compile_program.h"
 #include "runtime/disassembler.h"
 #include "tenon/op_registry.h"
 #include "tools/tenon/commands.h"
@@ -32,11 +34,24 @@ size_t StoredBytes(const Tensor& tensor) {
   return bytes;
 }
 
+void PrintSignature(const EntryPoint& entry, std::ostream& out) {
+  out << "\nSignature " << Legible(entry.name) << '\n';
+  for (const TensorSpec& input : entry.inputs) out << "  input   " << Describe(input) << '\n';
+  for (const TensorSpec& output : entry.outputs) out << "  output  " << Describe(output) << '\n';
+}
+
+// For a source that does not compile. The error then lists all that is unsupported.
+void PrintDeclaredSignatures(const ModelFlags& flags, std::ostream& out) {
+  if (std::error_code absent; std::filesystem::is_fifo(flags.path, absent)) return;  // It is spent.
+  const auto entries = ListSignatures(ModelSource::File(flags.path), flags.compile);
+  if (!entries.ok()) return;
+  for (const EntryPoint& entry : *entries) PrintSignature(entry, out);
+  out << '\n' << std::flush;
+}
+
 void PrintSignatures(const Program& program, std::ostream& out) {
   for (const EntryPoint& entry : program.entry_points) {
-    out << "\nSignature " << entry.name << '\n';
-    for (const TensorSpec& input : entry.inputs) out << "  input   " << Describe(input) << '\n';
-    for (const TensorSpec& output : entry.outputs) out << "  output  " << Describe(output) << '\n';
+    PrintSignature(entry, out);
     out << (entry.rows_independent ? "  Its rows are independent.\n"
                                    : "  Its rows are not known to be independent.\n");
   }
@@ -91,8 +106,12 @@ void PrintWeights(const Program& program, std::ostream& out) {
 }  // namespace
 
 absl::Status Execute(const InspectCommand& command) {
-  TENON_ASSIGN_OR_RETURN(const ModelFile model, ModelFile::Open(command.model));
-  TENON_ASSIGN_OR_RETURN(const ProgramFile file, model.Read());
+  const absl::StatusOr<ModelFile> model = ModelFile::Open(command.model);
+  if (!model.ok()) {
+    PrintDeclaredSignatures(command.model, std::cout);
+    return model.status();
+  }
+  TENON_ASSIGN_OR_RETURN(const ProgramFile file, model->Read());
   std::cout << absl::StrFormat("Format version: %d\nFingerprint: %016x\nSize: %s\n",
                                file.format_version, file.fingerprint, FormatBytes(file.size));
   PrintSignatures(file.program, std::cout);

@@ -1,13 +1,17 @@
 #include "tools/tenon/model_file.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <filesystem>
 #include <fstream>
+#include <iostream>
 #include <string_view>
 #include <system_error>
 
 #include "absl/strings/ascii.h"
+#include "api/text.h"
 
 namespace tenon {
 namespace {
@@ -20,22 +24,20 @@ bool StartsLikeProgram(const std::string& path) {
   return LooksLikeProgram({start.data(), start.size()});
 }
 
-bool IsSavedModelFolder(const fs::path& path) {
+// Whether it is an existing graph, checkpoint or asset.
+bool IsPartOfSavedModel(const fs::path& path) {
   std::error_code absent;
-  return fs::exists(path / "saved_model.pb", absent) ||
-         fs::exists(path / "saved_model.pbtxt", absent);
-}
-
-// TensorFlow Serving keeps each version of a model in a folder of its own.
-bool HoldsSavedModel(const fs::path& path) {
-  std::error_code not_a_folder;
-  return IsSavedModelFolder(path) ||
-         std::any_of(fs::directory_iterator(path, not_a_folder), {}, IsSavedModelFolder);
-}
-
-absl::Status NeedsConversion(const std::string& path, std::string_view kind) {
-  return Unimplemented(path, " is a ", kind,
-                       ", which Tenon cannot read; convert it to MLIR with tf.mlir.experimental");
+  for (fs::path part = fs::canonical(path, absent); part.has_relative_path();
+       part = part.parent_path()) {
+    for (const char* graph : {"saved_model.pb", "saved_model.pbtxt"}) {
+      const fs::path name = part.filename();
+      if ((name == graph || name == "variables" || name == "assets") &&
+          fs::exists(part.parent_path() / graph, absent)) {
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -47,20 +49,40 @@ absl::StatusOr<ModelKind> IdentifyModel(const ModelFlags& flags) {
   if (error) return absl::ErrnoToStatus(error.value(), Cat("cannot read ", flags.path));
 
   const std::string extension = absl::AsciiStrToLower(path.extension().string());
-  const bool is_proto = extension == ".pb" || extension == ".pbtxt";
   // Peeking into a pipe would take its bytes away.
-  if (extension == ".tnb" || (fs::is_regular_file(status) && StartsLikeProgram(flags.path))) {
-    if (flags.compile.section || !flags.compile.optimize) {
-      return InvalidArgument(flags.path, " is already compiled, so --section and -O0 cannot apply");
-    }
-    return ModelKind::kCompiled;
+  if (extension != ".tnb" && !(fs::is_regular_file(status) && StartsLikeProgram(flags.path))) {
+    return ModelKind::kSource;
   }
-  if ((is_proto && path.stem() == "saved_model") || HoldsSavedModel(path)) {
-    return NeedsConversion(flags.path, "SavedModel");
+  const CompileOptions& options = flags.compile;
+  if (options.section || !options.optimize || !options.tags.empty() || !options.feeds.empty() ||
+      !options.fetches.empty()) {
+    return InvalidArgument(
+        flags.path,
+        " is already compiled, so --section, -O0, --tags, --feed and --fetch cannot apply");
   }
-  if (fs::is_directory(status)) return InvalidArgument(flags.path, " is a folder, not a model");
-  if (is_proto) return NeedsConversion(flags.path, "GraphDef");
-  return ModelKind::kMlir;
+  return ModelKind::kCompiled;
+}
+
+CompileReporter::CompileReporter(const ModelFlags& flags) : options_(flags.compile) {
+  options_.on_notice = [this](std::string_view notice) {
+    ClearProgress();
+    std::cerr << "Note: " << Legible(notice) << '\n';
+  };
+  if (isatty(STDERR_FILENO) == 0) return;
+  options_.on_progress = [this](std::string_view step) { ShowProgress(step); };
+}
+
+void CompileReporter::ShowProgress(std::string_view step) {
+  constexpr size_t kMaxWidth = 60;  // A line that wraps could not be erased.
+  const int64_t seconds = absl::ToInt64Seconds(absl::Now() - start_);
+  if (seconds < 1) return;
+  ClearProgress();
+  std::cerr << "Compiling, " << seconds << " s: " << Legible(step).substr(0, kMaxWidth);
+  shows_progress_ = true;
+}
+
+void CompileReporter::ClearProgress() {
+  if (std::exchange(shows_progress_, false)) std::cerr << "\r\033[K";
 }
 
 absl::StatusOr<ModelFile> ModelFile::Open(const ModelFlags& flags) {
@@ -68,8 +90,10 @@ absl::StatusOr<ModelFile> ModelFile::Open(const ModelFlags& flags) {
   ModelFile file;
   file.path_ = flags.path;
   file.ops_ = flags.compile.ops;
-  if (kind == ModelKind::kMlir) {
-    TENON_ASSIGN_OR_RETURN(file.compiled_, Compile(ModelSource::File(flags.path), flags.compile));
+  if (kind == ModelKind::kSource) {
+    const CompileReporter reporter(flags);
+    TENON_ASSIGN_OR_RETURN(file.compiled_,
+                           Compile(ModelSource::File(flags.path), reporter.options()));
   }
   return file;
 }
@@ -85,7 +109,8 @@ absl::StatusOr<ProgramFile> ModelFile::Read() const {
 
 absl::Status CheckOutputSparesModel(const std::string& output, const ModelFlags& flags) {
   std::error_code absent;
-  if (!fs::equivalent(output, flags.path, absent)) return absl::OkStatus();
+  if (!fs::equivalent(output, flags.path, absent) && !IsPartOfSavedModel(output))
+    return absl::OkStatus();
   return InvalidArgument("the output ", output, " would overwrite the model");
 }
 

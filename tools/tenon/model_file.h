@@ -4,17 +4,37 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
+#include "absl/time/clock.h"
 #include "runtime/program_file.h"
 #include "tenon/model.h"
 #include "tools/tenon/options.h"
 
 namespace tenon {
 
-enum class ModelKind { kCompiled, kMlir };
+enum class ModelKind { kCompiled, kSource };
 
-// A kind of model that Tenon cannot read is an error that says what it is.
 absl::StatusOr<ModelKind> IdentifyModel(const ModelFlags& flags);
+
+// Shows a compile's notices on stderr, and on a terminal also the progress of a long one.
+class CompileReporter {
+ public:
+  explicit CompileReporter(const ModelFlags& flags);
+  CompileReporter(const CompileReporter&) = delete;
+  ~CompileReporter() { ClearProgress(); }
+
+  // The flags' options, with callbacks that need this object.
+  const CompileOptions& options() const { return options_; }
+
+ private:
+  void ShowProgress(std::string_view step);
+  void ClearProgress();
+
+  CompileOptions options_;
+  absl::Time start_ = absl::Now();
+  bool shows_progress_ = false;
+};
 
 // A model that is ready to load, as often as needed.
 class ModelFile {

@@ -1,0 +1,162 @@
+#include "compiler/graph/op_catalog.h"
+
+#include "compiler/graph/tensor_protos.h"
+#include "compiler/ir/ops.h"
+#include "compiler/ir/types.h"
+#include "compiler/tf1/signatures.h"
+#include "llvm/ADT/StringSwitch.h"
+
+namespace tenon::compiler {
+namespace {
+
+// One number in a file can ask for any count of results.
+constexpr int64_t kMaxResultsInLists = 4'000'000;
+
+// Empty if Tenon does not know the op.
+std::string_view SignatureOf(mlir::MLIRContext* context, std::string_view op) {
+  if (const OpDef* def = FindOp(context, op)) return def->signature();
+  return llvm::StringSwitch<std::string_view>(op)
+      .Cases({"Const", "HostConst", "Placeholder", "PlaceholderV2"}, "-> dtype")
+      .Cases({"NoOp", "ControlTrigger", "InitializeTableFromTextFileV2"}, "->")
+      .Cases({"PartitionedCall", "StatefulPartitionedCall", "XlaCallModule"}, "-> any(Tout)...")
+      .Cases({"If", "StatelessIf", "Case", "StatelessCase"}, "-> any(Tout)...")
+      .Cases({"While", "StatelessWhile"}, "-> any(T)...")
+      .Cases({"Enter", "Exit", "NextIteration"}, "T -> T")
+      .Case("Switch", "T, bool -> output_false: T, output_true: T")
+      .Case("_SwitchN", "T, int32 -> T...num_outs")
+      .Case("Merge", "T... -> output: T, value_index: int32")
+      .Case("LoopCond", "-> bool")
+      .Case("ReadFile", "-> string")
+      .Case("RestoreV2", "-> any(dtypes)...")
+      .Default(tf1::SignatureOf(op));
+}
+
+// The type of the first operand that has the variable; null if none has.
+mlir::Type TypeOfVariable(std::string_view variable, std::span<const SignatureItem> items,
+                          mlir::TypeRange operands) {
+  const std::optional<size_t> length = ListLengthOf(items, operands.size());
+  if (!length) return nullptr;
+  size_t position = 0;
+  for (const SignatureItem& item : items) {
+    const size_t count = item.is_list ? *length : 1;
+    if (item.type == variable && count > 0) return operands[position];
+    position += count;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+// How one group of results follows from a node's attributes.
+struct OpCatalog::Rule {
+  std::string_view name;
+  mlir::Type type;  // Unless the node has the type attribute.
+  std::string_view type_attribute;
+  std::string_view length_attribute;
+  bool is_list = false;
+};
+
+std::optional<size_t> NodeResults::Find(const TensorName& tensor) const {
+  size_t first = 0;
+  size_t size = types.size();
+  if (!tensor.result.empty() && groups.size() > 1) {
+    const auto* group = groups.begin();
+    for (; group != groups.end() && group->name != tensor.result; ++group) first += group->size;
+    size = group == groups.end() ? 0 : group->size;
+  }
+  return tensor.index < size ? std::optional(first + tensor.index) : std::nullopt;
+}
+
+const proto::OpDef* OpCatalog::DefinitionOf(const proto::Node& node) const {
+  const auto found = defined_.find(PlainOpOf(node));
+  return found == defined_.end() ? nullptr : found->second;
+}
+
+const proto::AttrValue* OpCatalog::AttributeOf(const proto::Node& node,
+                                               std::string_view name) const {
+  if (name.empty()) return nullptr;
+  if (const proto::AttrValue* value = FindValue(node.attr(), name)) return value;
+  const proto::OpDef* op = DefinitionOf(node);
+  if (op == nullptr) return nullptr;
+  const auto found = llvm::find_if(op->attr(), [&](const auto& def) { return def.name() == name; });
+  return found != op->attr().end() && found->has_default_value() ? &found->default_value()
+                                                                 : nullptr;
+}
+
+absl::StatusOr<NodeResults> OpCatalog::ResultsOf(const proto::Node& node, mlir::TypeRange operands,
+                                                 size_t num_used) {
+  NodeResults results;
+  if (const proto::OpDef* op = DefinitionOf(node)) {
+    for (const proto::OpDef::Arg& result : op->output_arg()) {
+      const bool lists_types = !result.type_list_attr().empty();
+      TENON_RETURN_IF_ERROR(
+          Apply({result.name(), result.has_type() ? TensorOf(result.type()) : nullptr,
+                 lists_types ? result.type_list_attr() : result.type_attr(), result.number_attr(),
+                 lists_types || !result.number_attr().empty()},
+                node, results));
+    }
+    return results;
+  }
+  const std::string_view signature = SignatureOf(context_, PlainOpOf(node));
+  if (signature.empty()) {
+    const proto::AttrValue* declared = AttributeOf(node, "T");
+    const mlir::Type type = declared != nullptr && declared->has_type() ? TensorOf(declared->type())
+                            : operands.empty()                          ? TensorOf(proto::DT_FLOAT)
+                                                                        : operands.front();
+    TENON_RETURN_IF_ERROR(Append(type, static_cast<int64_t>(num_used), results));
+    return results;
+  }
+  TENON_ASSIGN_OR_RETURN(const SignatureItems items, ParseSignature(signature));
+  for (const SignatureItem& item : items.results) {
+    Rule rule{item.name, nullptr, item.type_attribute, item.length_attribute, item.is_list};
+    if (item.is_variable) rule.type = TypeOfVariable(item.type, items.operands, operands);
+    if (rule.type) {
+      rule.type = TensorTypeOf(llvm::cast<mlir::TensorType>(rule.type).getElementType(), {});
+      rule.type_attribute = {};
+    } else if (const auto dtype =
+                   DTypeNamed(item.default_type.empty() ? item.type : item.default_type)) {
+      rule.type = TensorOf(DataTypeOf(*dtype));
+    }
+    TENON_RETURN_IF_ERROR(Apply(rule, node, results));
+  }
+  return results;
+}
+
+absl::Status OpCatalog::Apply(const Rule& rule, const proto::Node& node, NodeResults& results) {
+  const size_t before = results.types.size();
+  const proto::AttrValue* types = AttributeOf(node, rule.type_attribute);
+  const bool lists_types = rule.is_list && rule.length_attribute.empty();
+  if (rule.type_attribute.empty() && (lists_types || !rule.type)) {
+    return Unimplemented("the op's definition does not say which attributes give its results");
+  }
+  if (lists_types) {
+    for (int i = 0; types != nullptr && i < types->list().type_size(); ++i) {
+      TENON_RETURN_IF_ERROR(Append(TensorOf(types->list().type(i)), 1, results));
+    }
+  } else {
+    const mlir::Type type = types != nullptr ? TensorOf(types->type()) : rule.type;
+    if (!type) return InvalidArgument("attribute ", rule.type_attribute, " is missing");
+    const proto::AttrValue* length = AttributeOf(node, rule.length_attribute);
+    TENON_RETURN_IF_ERROR(
+        Append(type, !rule.is_list ? 1 : (length == nullptr ? 0 : length->i()), results));
+  }
+  results.groups.push_back({rule.name, results.types.size() - before});
+  return absl::OkStatus();
+}
+
+absl::Status OpCatalog::Append(mlir::Type type, int64_t count, NodeResults& results) {
+  if (!type) return InvalidArgument("an attribute that gives a result's type is not a type");
+  if (count < 0 || count > kMaxResultsInLists - results_in_lists_) {
+    return InvalidArgument("it cannot have ", count, " results");
+  }
+  if (count > 1 || !results.types.empty()) results_in_lists_ += count;
+  results.types.append(count, type);
+  return absl::OkStatus();
+}
+
+mlir::Type OpCatalog::TensorOf(proto::DataType type) const {
+  if (type == proto::DT_INVALID) return nullptr;
+  return TensorTypeOf(ElementTypeOf(context_, type), std::nullopt);
+}
+
+}  // namespace tenon::compiler

@@ -1,0 +1,281 @@
+#include "compiler/import/embed_files.h"
+
+#include <map>
+#include <set>
+
+#include "compiler/import/notices.h"
+#include "compiler/import/text_table.h"
+#include "compiler/ir/functions.h"
+#include "compiler/ir/locations.h"
+#include "compiler/ir/rewriter.h"
+#include "compiler/passes/inline.h"
+#include "compiler/passes/passes.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+namespace tenon::compiler {
+namespace {
+
+using ResourceKey = std::pair<std::string, std::string>;
+
+// Nothing unless the op makes a named variable or table.
+std::optional<ResourceKey> KeyOf(mlir::Operation* op) {
+  if (op == nullptr || op->getNumOperands() != 0 || op->getNumResults() != 1 ||
+      DTypeOf(op->getResult(0)) != DType::kResource) {
+    return std::nullopt;
+  }
+  const auto name = op->getAttrOfType<mlir::StringAttr>("shared_name");
+  const auto container = op->getAttrOfType<mlir::StringAttr>("container");
+  if (!name || name.empty()) return std::nullopt;
+  return ResourceKey{container ? container.str() : "", name.str()};
+}
+
+void SkipIdentities(mlir::Operation* root) {
+  root->walk([](mlir::Operation* op) {
+    if (!Is(op, "Identity") || op->getNumOperands() != 1 || op->getNumResults() != 1 ||
+        DTypeOf(op->getOperand(0)) != DTypeOf(op->getResult(0))) {
+      return;
+    }
+    op->getResult(0).replaceAllUsesWith(op->getOperand(0));
+    op->erase();
+  });
+}
+
+// The resource that an op of an initializer does nothing but fill.
+std::optional<ResourceKey> FilledBy(mlir::Operation* op) {
+  const auto is_handle = [](mlir::Value value) { return DTypeOf(value) == DType::kResource; };
+  if (op->getNumOperands() == 0 || !op->use_empty() || op->getNumRegions() > 0 ||
+      !FunctionsNamedBy(op).empty() || llvm::any_of(op->getOperands().drop_front(), is_handle)) {
+    return std::nullopt;
+  }
+  return KeyOf(op->getOperand(0).getDefiningOp());
+}
+
+bool PruneOnce(mlir::ModuleOp module, const std::vector<FuncOp>& initializers) {
+  std::set<ResourceKey> needed;
+  module.walk([&](mlir::Operation* op) {
+    if (const std::optional<ResourceKey> key = KeyOf(op)) {
+      for (mlir::Operation* user : op->getUsers()) {
+        if (!llvm::is_contained(initializers, user->getParentOp()) || FilledBy(user) != key) {
+          needed.insert(*key);
+        }
+      }
+    }
+  });
+  bool changed = false;
+  for (FuncOp initializer : initializers) {
+    for (mlir::Operation& op : llvm::make_early_inc_range(llvm::reverse(initializer.front()))) {
+      const std::optional<ResourceKey> filled = FilledBy(&op);
+      if ((filled && !needed.contains(*filled)) || IsDead(&op) ||
+          (op.use_empty() && (KeyOf(&op) || Is(&op, "ReadFile")))) {
+        op.erase();
+        changed = true;
+      }
+    }
+  }
+  return changed;
+}
+
+class Embedder {
+ public:
+  Embedder(const ModelFolder& folder, const CompileOptions& options)
+      : folder_(folder), options_(options) {}
+
+  // Takes the ops in the order in which they would run, and follows the strings among their values.
+  absl::Status Visit(mlir::Operation* op, bool at_load) {
+    if (Is(op, "RestoreV2")) return Restore(op);
+    if (Is(op, "ReadFile")) return At(op, ReadFile(op));
+    if (Is(op, "InitializeTableFromTextFileV2")) return At(op, FillTable(op));
+    if (at_load && Is(op, "AssignVariableOp") && op->getNumOperands() == 2) {
+      const std::optional<ResourceKey> key = KeyOf(op->getOperand(0).getDefiningOp());
+      if (key) variables_[*key] = op->getOperand(1);
+    } else if (Is(op, "ReadVariableOp") && op->getNumOperands() == 1 && op->getNumResults() == 1) {
+      const std::optional<ResourceKey> key = KeyOf(op->getOperand(0).getDefiningOp());
+      if (key && variables_.contains(*key)) reads_[op->getResult(0)] = variables_[*key];
+    }
+    return absl::OkStatus();
+  }
+
+  void NoteWrite(const ResourceKey& key) { variables_.erase(key); }
+
+  absl::Status Finish() { return checkpoint_ ? checkpoint_->VerifyTheRest() : absl::OkStatus(); }
+
+ private:
+  // Nothing if it depends on a request.
+  std::optional<Tensor> ValueAtLoad(mlir::Value value, int depth = 0) {
+    constexpr int kMaxDepth = 64;
+    if (IsConstant(value)) return ConstantOf(value);
+    if (const auto known = values_.find(value); known != values_.end()) return known->second;
+    mlir::Operation* op = value.getDefiningOp();
+    if (op == nullptr || depth == kMaxDepth) return std::nullopt;
+    if (const mlir::Value assigned = reads_.lookup(value)) return ValueAtLoad(assigned, depth + 1);
+    std::vector<Tensor> inputs;
+    for (mlir::Value operand : op->getOperands()) {
+      std::optional<Tensor> input = ValueAtLoad(operand, depth + 1);
+      if (!input || input->dtype() != DTypeOf(operand)) return std::nullopt;
+      inputs.push_back(*std::move(input));
+    }
+    absl::StatusOr<std::vector<Tensor>> outputs = Evaluate(op, inputs);
+    if (!outputs.ok()) return std::nullopt;
+    Tensor& result = (*outputs)[llvm::cast<mlir::OpResult>(value).getResultNumber()];
+    if (!result.Own().ok()) return std::nullopt;
+    return values_[value] = result;
+  }
+
+  absl::StatusOr<Tensor> StringsAt(mlir::Operation* op, unsigned operand, int64_t count) {
+    if (operand >= op->getNumOperands()) return InvalidArgument("it has too few operands");
+    std::optional<Tensor> strings = ValueAtLoad(op->getOperand(operand));
+    if (!strings) {
+      return Unimplemented("what it reads is not known until the model runs, and a compiled model ",
+                           "opens no file; pass the file's bytes as an input");
+    }
+    if (strings->dtype() == DType::kString && strings->num_elements() == count) return *strings;
+    return InvalidArgument("operand ", operand, " is ", *strings, " instead of ", count,
+                           " strings");
+  }
+
+  absl::StatusOr<FileContents> AssetAt(mlir::Operation* op, unsigned operand) {
+    TENON_ASSIGN_OR_RETURN(const Tensor path, StringsAt(op, operand, 1));
+    return folder_.ReadAsset(*path.data<std::string_view>());
+  }
+
+  absl::Status Restore(mlir::Operation* op) {
+    const absl::StatusOr<Tensor> names = StringsAt(op, 1, op->getNumResults());
+    const absl::StatusOr<Tensor> slices = StringsAt(op, 2, op->getNumResults());
+    TENON_RETURN_IF_ERROR(At(op, names.ok() ? slices.status() : names.status()));
+    Rewriter rewriter(op);
+    for (const auto [i, result] : llvm::enumerate(op->getResults())) {
+      if (result.use_empty()) continue;
+      if (!checkpoint_) {
+        TENON_ASSIGN_OR_RETURN(checkpoint_, folder_.OpenCheckpoint());
+      }
+      const std::string name(names->data<std::string_view>()[i]);
+      Announce(options_, Cat("Read ", name));
+      TENON_ASSIGN_OR_RETURN(const Tensor value,
+                             checkpoint_->Read(name, slices->data<std::string_view>()[i]));
+      if (value.dtype() != DTypeOf(result)) {
+        return InvalidArgument(checkpoint_->name(), ": \"", name, "\" is ", value.dtype(),
+                               ", but the graph restores it as ", DTypeOf(result));
+      }
+      result.replaceAllUsesWith(rewriter.Constant(value));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadFile(mlir::Operation* op) {
+    if (op->getNumResults() != 1) return InvalidArgument("it must have one result");
+    TENON_ASSIGN_OR_RETURN(const FileContents file, AssetAt(op, 0));
+    const std::string_view text = file->getBuffer();
+    Rewriter rewriter(op);
+    op->getResult(0).replaceAllUsesWith(
+        rewriter.Constant(Tensor::Borrow(DType::kString, {}, &text)));
+    return absl::OkStatus();
+  }
+
+  absl::Status FillTable(mlir::Operation* op) {
+    TENON_ASSIGN_OR_RETURN(const FileContents file, AssetAt(op, 1));
+    const std::string path = file->getBufferIdentifier().str();
+    if (file->getBuffer().starts_with("\xEF\xBB\xBF")) {
+      Notify(options_, path +
+                           " starts with a byte order mark, which is part of its first entry, "
+                           "as it is in TensorFlow");
+    }
+    const auto integer = [&](llvm::StringRef name, int64_t absent) {
+      const auto value = op->getAttrOfType<mlir::IntegerAttr>(name);
+      return value ? value.getValue().sextOrTrunc(64).getSExtValue() : absent;
+    };
+    TextTableFormat format{.vocab_size = integer("vocab_size", -1), .offset = integer("offset", 0)};
+    if (const auto delimiter = op->getAttrOfType<mlir::StringAttr>("delimiter")) {
+      if (delimiter.size() != 1) return InvalidArgument("the delimiter must be one character");
+      format.delimiter = delimiter.strref().front();
+    }
+    mlir::Operation* table = op->getOperand(0).getDefiningOp();
+    if (table == nullptr) return Unimplemented("its table is chosen while the model runs");
+    Rewriter rewriter(op);
+    llvm::SmallVector<mlir::Value> operands = {op->getOperand(0)};
+    for (const std::string side : {"key", "value"}) {
+      const absl::StatusOr<Tensor> column =
+          ReadColumn(file->getBuffer(), format, integer(side + "_index", INT64_MIN),
+                     Attr<DType>(table, side + "_dtype"));
+      if (!column.ok()) return Annotate(column.status(), path);
+      operands.push_back(rewriter.Constant(*column));
+    }
+    rewriter.BuildOp("InitializeTableV2", operands, {}, {});
+    return absl::OkStatus();
+  }
+
+  const ModelFolder& folder_;
+  const CompileOptions& options_;
+  std::optional<Checkpoint> checkpoint_;
+  std::map<ResourceKey, mlir::Value> variables_;  // What each was last assigned.
+  llvm::DenseMap<mlir::Value, mlir::Value> reads_;
+  llvm::DenseMap<mlir::Value, Tensor> values_;
+};
+
+std::vector<mlir::Operation*> OpsIn(FuncOp function) {
+  std::vector<mlir::Operation*> ops;
+  function.walk<mlir::WalkOrder::PreOrder>([&](mlir::Operation* op) { ops.push_back(op); });
+  return ops;
+}
+
+}  // namespace
+
+bool ReadsFiles(mlir::Operation* op) {
+  // A host may have given its own meaning to one of these.
+  return IsAnyOf(op, {"RestoreV2", "ReadFile", "InitializeTableFromTextFileV2"}) &&
+         DefOf(op) == nullptr;
+}
+
+void PruneInitializers(mlir::ModuleOp module) {
+  // One variable's first value may be computed from another's.
+  constexpr int kMaxRounds = 8;
+  const std::vector<FuncOp> initializers = InitializersOf(module);
+  InlineInto(module, initializers);
+  for (FuncOp initializer : initializers) SkipIdentities(initializer);
+  for (int round = 0; round < kMaxRounds && PruneOnce(module, initializers); ++round) {
+  }
+  RemoveUnreachableFunctions(module);
+}
+
+absl::Status EmbedFiles(mlir::ModuleOp module, const ModelFolder& folder,
+                        const CompileOptions& options) {
+  const std::vector<FuncOp> initializers = InitializersOf(module);
+  const auto others = [&] {
+    return llvm::filter_to_vector(module.getOps<FuncOp>(), [&](FuncOp function) {
+      return !llvm::is_contained(initializers, function);
+    });
+  };
+  const bool reads_while_serving = llvm::any_of(
+      others(), [](FuncOp function) { return llvm::any_of(OpsIn(function), ReadsFiles); });
+  if (reads_while_serving) {
+    TENON_RETURN_IF_ERROR(Inline(module));
+    SkipIdentities(module);
+  }
+  Embedder embedder(folder, options);
+  std::vector<mlir::Operation*> replaced;
+  const auto embed = [&](FuncOp function, bool at_load) {
+    for (mlir::Operation* op : OpsIn(function)) {
+      if (ReadsFiles(op)) replaced.push_back(op);
+      if (!ReadsFiles(op) && !OpName(op).ends_with("VariableOp")) continue;
+      TENON_RETURN_IF_ERROR(embedder.Visit(op, at_load && op->getParentOp() == function));
+    }
+    return absl::OkStatus();
+  };
+  for (FuncOp initializer : initializers) TENON_RETURN_IF_ERROR(embed(initializer, true));
+  if (reads_while_serving) {
+    for (FuncOp function : others()) {
+      function.walk([&](mlir::Operation* op) {
+        if (const auto key = FilledBy(op)) embedder.NoteWrite(*key);
+      });
+    }
+    for (FuncOp function : others()) TENON_RETURN_IF_ERROR(embed(function, false));
+  }
+  for (mlir::Operation* op : replaced) {
+    if (!op->use_empty()) return At(op, InvalidArgument("it has no such result"));
+    op->erase();
+  }
+  // The paths are of no more use, and may tell of the author's computer.
+  PruneInitializers(module);
+  return embedder.Finish();
+}
+
+}  // namespace tenon::compiler
