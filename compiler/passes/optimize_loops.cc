@@ -2,6 +2,7 @@
 #include "compiler/ir/slices.h"
 #include "compiler/passes/loops.h"
 #include "compiler/passes/passes.h"
+#include "llvm/ADT/Sequence.h"
 
 namespace tenon::compiler {
 namespace {
@@ -125,20 +126,78 @@ bool GatherFromTensor(mlir::Operation* op, Rewriter& rewriter) {
       op, rewriter.Build("GatherV2", {tensor, op->getOperand(1), rewriter.IntScalar(0)}));
 }
 
+// Whether `indices` are 0, 1, 2 and so on, and as many as `count` says.
+bool CountsUpTo(mlir::Value indices, mlir::Value count) {
+  if (mlir::Operation* range = Producer(indices, "Range")) {
+    return ConstantInt(range->getOperand(0)) == 0 && range->getOperand(1) == count &&
+           ConstantInt(range->getOperand(2)) == 1;
+  }
+  const std::optional<Ints> values = ConstantInts(indices);
+  return values && RankOf(indices) == 1 && ConstantInt(count) == std::ssize(*values) &&
+         llvm::equal(*values, llvm::seq(std::ssize(*values)));
+}
+
+// TensorArray.unstack scatters all the rows, in order, into a list of as many items.
+bool UnstackIntoList(mlir::Operation* op, Rewriter& rewriter) {
+  if (!Is(op, "TensorListScatterIntoExistingList")) return false;
+  mlir::Operation* list = Producer(op->getOperand(0), "TensorListReserve");
+  return list != nullptr && CountsUpTo(op->getOperand(2), list->getOperand(1)) &&
+         rewriter.Replace(
+             op, rewriter.Build("TensorListFromTensor", {op->getOperand(1), list->getOperand(0)},
+                                {}, DType::kVariant));
+}
+
+// The gather that makes `value`, if that is sequence[i] and the loop reads much of the sequence.
+mlir::Operation* StepOfSequence(mlir::Value value, mlir::Operation* loop) {
+  mlir::Operation* step = Producer(value, "GatherV2");
+  const std::optional<Counting> counting = CountingOf(loop);
+  if (step == nullptr || !counting || step->getOperand(1) != counting->counter ||
+      ConstantInt(step->getOperand(2)) != 0 || !IsOutside(step->getOperand(0), loop) ||
+      RankOf(step->getOperand(0)) < 1) {
+    return nullptr;
+  }
+  const int64_t length = (*ShapeOf(step->getOperand(0)))[0];
+  return counting->trips && IsKnown(length) && *counting->trips < length / 2 ? nullptr : step;
+}
+
+// TensorFlow 1's cells multiply [sequence[i], state] by one matrix. As two products, the first can
+// leave the loop.
+bool SplitProjection(mlir::Operation* op, Rewriter& rewriter) {
+  mlir::Operation* loop = op->getParentOp();
+  if (!Is(loop, "WhileRegion") || !Is(op, "MatMul") || !IsSafeProjection(op) ||
+      Attr<bool>(op, "transpose_b") || !IsConstant(op->getOperand(1))) {
+    return false;
+  }
+  mlir::Operation* joined = FusibleProducer(op->getOperand(0), "ConcatV2");
+  if (joined == nullptr || joined->getNumOperands() != 3 ||
+      StepOfSequence(joined->getOperand(0), loop) == nullptr) {
+    return false;
+  }
+  const std::optional<int64_t> axis = ConstantInt(joined->getOperand(2));
+  const PartialShape input = ShapeOf(joined->getOperand(0));
+  const PartialShape state = ShapeOf(joined->getOperand(1));
+  // The sum would broadcast one row, where the concatenation fails.
+  if ((axis != 1 && axis != -1) || !input || !state || !MustBeEqual((*input)[0], (*state)[0])) {
+    return false;
+  }
+  const auto product = [&](int part, int64_t first_row, int64_t rows) {
+    const mlir::Value weights = rewriter.Build(
+        "Slice",
+        {op->getOperand(1), rewriter.IntVector({first_row, 0}), rewriter.IntVector({rows, -1})});
+    return rewriter.Build("MatMul", {joined->getOperand(part), weights});
+  };
+  const mlir::Value from_input = product(0, 0, input->back());
+  const mlir::Value from_state = product(1, input->back(), state->back());
+  return rewriter.Replace(op, rewriter.Build("AddV2", {from_state, from_input}));
+}
+
 // f(sequence[i]) becomes f(sequence)[i], which reads f's weights once instead of on every trip.
 bool HoistProjection(mlir::Operation* op, Rewriter& rewriter) {
   mlir::Operation* loop = op->getParentOp();
   if (!Is(loop, "WhileRegion") || !(IsSafeProjection(op) || IsSafeBias(op))) return false;
-  mlir::Operation* step = Producer(op->getOperand(0), "GatherV2");
-  const std::optional<Counting> counting = CountingOf(loop);
-  if (step == nullptr || !counting || step->getOperand(1) != counting->counter ||
-      ConstantInt(step->getOperand(2)) != 0 || !IsOutside(step->getOperand(0), loop) ||
-      !IsOutside(op->getOperand(1), loop)) {
-    return false;
-  }
+  mlir::Operation* step = StepOfSequence(op->getOperand(0), loop);
+  if (step == nullptr || !IsOutside(op->getOperand(1), loop)) return false;
   const mlir::Value sequence = step->getOperand(0);
-  const int64_t length = (*ShapeOf(sequence))[0];
-  if (counting->trips && IsKnown(length) && *counting->trips < length / 2) return false;
   rewriter.InsertBefore(loop);
   const bool transposed = Attr<bool>(op, Is(op, "MatMul") ? "transpose_b" : "adj_y");
   if (transposed && kComplexTypes.contains(DTypeOf(sequence))) return false;
@@ -183,8 +242,9 @@ bool ReadLastItemFromState(mlir::Operation* loop, Rewriter& rewriter) {
 absl::Status OptimizeLoops(mlir::ModuleOp module) {
   constexpr int kMaxRounds = 6;
   for (int round = 0; round < kMaxRounds; ++round) {
-    if (!ApplyRules(module, {MergeCounters, DropIdleLoop, HoistInvariant, GatherFromTensor,
-                             HoistProjection, ReadLastItemFromState})) {
+    if (!ApplyRules(module,
+                    {MergeCounters, DropIdleLoop, HoistInvariant, UnstackIntoList, GatherFromTensor,
+                     SplitProjection, HoistProjection, ReadLastItemFromState})) {
       break;
     }
     TENON_RETURN_IF_ERROR(Simplify(module));

@@ -31,6 +31,12 @@ mlir::Value UnchangedByArithmetic(mlir::Operation* op) {
       op->getOperand(0) == op->getOperand(1)) {
     return op->getOperand(0);
   }
+  // dynamic_rnn bounds its loop by min(steps, max(1, steps)).
+  mlir::Operation* larger = Is(op, "Minimum") ? Producer(op->getOperand(1), "Maximum") : nullptr;
+  if (larger != nullptr && llvm::is_contained(larger->getOperands(), op->getOperand(0)) &&
+      RankOf(op->getResult(0)) == 0 && kIndexTypes.contains(DTypeOf(op->getResult(0)))) {
+    return op->getOperand(0);
+  }
   return nullptr;
 }
 

@@ -99,3 +99,48 @@ func.func @only_a_loop_that_surely_ends_is_dropped(%n: !int, %forever: tensor<i1
   }) : () -> ()
   return
 }
+
+// CHECK-LABEL: func.func @tensorflow_1_cell
+// CHECK-NOT: {{TensorList|Minimum}}
+// CHECK: %[[ALL:.+]] = "tf.BatchMatMulV2"(%arg0, {{.*}}tensor<3x4xf32>
+// CHECK: "tf.WhileRegion"
+// CHECK-NOT: {{TensorList|Concat}}
+// CHECK-DAG: "tf.GatherV2"(%[[ALL]],
+// CHECK-DAG: "tf.MatMul"({{.*}}tensor<4x4xf32>
+func.func @tensorflow_1_cell(%x: tensor<?x2x3xf32>, %h0: tensor<2x4xf32>, %steps: !int) -> tensor<2x4xf32> {
+  %zero = arith.constant dense<0> : !int
+  %one = arith.constant dense<1> : !int
+  %any = arith.constant dense<-1> : !int
+  %w = arith.constant dense<0.5> : tensor<7x4xf32>
+  %empty = "tf.TensorListReserve"(%any, %steps) : (!int, !int) -> !list
+  %indices = "tf.Range"(%zero, %steps, %one) : (!int, !int, !int) -> tensor<?xi32>
+  %inputs = "tf.TensorListScatterIntoExistingList"(%empty, %x, %indices) : (!list, tensor<?x2x3xf32>, tensor<?xi32>) -> !list
+  %some = "tf.Maximum"(%one, %steps) : (!int, !int) -> !int
+  %limit = "tf.Minimum"(%steps, %some) : (!int, !int) -> !int
+  %0:2 = "tf.WhileRegion"(%zero, %h0) ({
+  ^bb0(%t: !int, %h: tensor<2x4xf32>):
+    %1 = "tf.Less"(%t, %limit) : (!int, !int) -> tensor<i1>
+    "tf.Yield"(%1) : (tensor<i1>) -> ()
+  }, {
+  ^bb0(%t: !int, %h: tensor<2x4xf32>):
+    %1 = "tf.TensorListGetItem"(%inputs, %t, %any) : (!list, !int, !int) -> tensor<2x3xf32>
+    %2 = "tf.ConcatV2"(%1, %h, %one) : (tensor<2x3xf32>, tensor<2x4xf32>, !int) -> tensor<2x7xf32>
+    %3 = "tf.MatMul"(%2, %w) : (tensor<2x7xf32>, tensor<7x4xf32>) -> tensor<2x4xf32>
+    %4 = "tf.AddV2"(%t, %one) : (!int, !int) -> !int
+    "tf.Yield"(%4, %3) : (!int, tensor<2x4xf32>) -> ()
+  }) : (!int, tensor<2x4xf32>) -> (!int, tensor<2x4xf32>)
+  return %0#1 : tensor<2x4xf32>
+}
+
+// The list's last item stays unset.
+// CHECK-LABEL: func.func @partial_scatter
+// CHECK: "tf.TensorListScatterIntoExistingList"
+func.func @partial_scatter(%x: tensor<2xf32>) -> tensor<*xf32> {
+  %three = arith.constant dense<3> : !int
+  %any = arith.constant dense<-1> : !int
+  %indices = arith.constant dense<[0, 1]> : tensor<2xi32>
+  %empty = "tf.TensorListReserve"(%any, %three) : (!int, !int) -> !list
+  %list = "tf.TensorListScatterIntoExistingList"(%empty, %x, %indices) : (!list, tensor<2xf32>, tensor<2xi32>) -> !list
+  %0 = "tf.TensorListStack"(%list, %any) : (!list, !int) -> tensor<*xf32>
+  return %0 : tensor<*xf32>
+}
