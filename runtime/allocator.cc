@@ -31,12 +31,19 @@ void DeleteBlock(void* block) {
 
 }  // namespace
 
-absl::Status Allocator::Charge(size_t bytes) {
+inline bool Allocator::TryCharge(size_t bytes) {
   size_t held = held_.load(std::memory_order_relaxed);
   do {
-    if (bytes > limit_ - (held - kOwnerShare)) return Buffer::Refusal(bytes, this);
+    if (bytes > limit_ - (held - kOwnerShare)) return false;
   } while (!held_.compare_exchange_weak(held, held + bytes, std::memory_order_relaxed));
-  return absl::OkStatus();
+  return true;
+}
+
+absl::Status Allocator::Charge(size_t bytes) {
+  if (TryCharge(bytes)) [[likely]]
+    return absl::OkStatus();
+  if (reclaim_ && bytes <= limit_) reclaim_();
+  return TryCharge(bytes) ? absl::OkStatus() : Buffer::Refusal(bytes, this);
 }
 
 void Allocator::Refund(size_t bytes) {

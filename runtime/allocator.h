@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -29,6 +30,9 @@ class Allocator {
   absl::Status Charge(size_t bytes);
   void Refund(size_t bytes);
 
+  // Before it says no, it calls `reclaim`, which frees what is kept only for speed. Set it first.
+  void OnShortage(std::function<void()> reclaim) { reclaim_ = std::move(reclaim); }
+
   size_t limit() const { return limit_; }
   size_t bytes_in_use() const { return held_.load(std::memory_order_relaxed) - kOwnerShare; }
 
@@ -37,7 +41,10 @@ class Allocator {
 
   explicit Allocator(size_t limit) : limit_(limit) {}
 
+  bool TryCharge(size_t bytes);
+
   const size_t limit_;
+  std::function<void()> reclaim_;
   std::atomic<size_t> held_ = kOwnerShare;
 };
 

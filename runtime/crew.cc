@@ -1,6 +1,7 @@
 #include "runtime/crew.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -72,7 +73,7 @@ std::shared_ptr<Crew> Crew::Create(Executor& executor, int threads) {
 }
 
 Crew::Crew(Executor& executor, int threads)
-    : executor_(executor), threads_(threads), loops_(threads / 2) {
+    : executor_(executor), threads_(threads), loops_(threads / 2), process_(getpid()) {
   for (Loop& loop : loops_) loop.shares = std::make_unique<Share[]>(threads);
 }
 
@@ -103,7 +104,11 @@ void Crew::ParallelFor(Member owner, int64_t count, double nanos_each, Paralleli
     Work(*loop, owner.seat);
     loop->gate.fetch_and(~(kOpen | Bit(owner.seat)), std::memory_order_relaxed);
     for (Patience patience; loop->gate.load(std::memory_order_acquire) != 0;) patience.Wait();
-    if (is_timed) handoff_cost_.Observe(static_cast<double>(loop->joined_at.load() - opened_at));
+    if (is_timed) {
+      const int64_t joined_at = loop->joined_at.load();
+      handoff_cost_.Observe(static_cast<double>(joined_at - opened_at));
+      if (joined_at == kAskTime) FreeSeatsAfterFork();
+    }
     std::exception_ptr failure;
     if (loop->failed.load(std::memory_order_relaxed)) [[unlikely]] {
       failure = std::exchange(loop->failure, nullptr);
@@ -165,6 +170,12 @@ void Crew::Recruit(int helpers) {
 
 bool Crew::TakeSeat(int seat) {
   return (seated_.load() & Bit(seat)) == 0 && (seated_.fetch_or(Bit(seat)) & Bit(seat)) == 0;
+}
+
+// Helpers that were lingering when the host forked are not in the child.
+void Crew::FreeSeatsAfterFork() {
+  const int process = getpid();
+  if (process_.exchange(process) != process) seated_.fetch_and(0);
 }
 
 void Crew::Help(int seat) {

@@ -82,6 +82,7 @@ class Crew : public std::enable_shared_from_this<Crew> {
   Loop* TakeLoop();
   void Recruit(int helpers);
   bool TakeSeat(int seat);
+  void FreeSeatsAfterFork();
   void Help(int seat);
   bool MakesWay(bool lost_core);
   bool RunErrand(int seat);
@@ -102,6 +103,8 @@ class Crew : public std::enable_shared_from_this<Crew> {
   HandoffCost handoff_cost_;
   std::atomic<int64_t> unhelped_nanos_ = 0;
   std::atomic<int64_t> unhelped_until_ = 0;
+
+  std::atomic<int> process_;
 
   std::mutex errands_mutex_;
   std::deque<Errand> errands_;

@@ -47,10 +47,12 @@ void Doorbell::Ring() const {
   if (holding_back == nullptr) return Wake(word_, bit_);
   auto& held = holding_back->words_and_bits_;
   const auto same = std::ranges::find(held, word_, &std::pair<uint32_t, uint32_t>::first);
-  if (same == held.end()) {
+  if (same != held.end()) {
+    same->second |= bit_;
+  } else if (held.size() < held.capacity()) {
     held.emplace_back(word_, bit_);
   } else {
-    same->second |= bit_;
+    Wake(word_, bit_);  // To allocate here could fail.
   }
 }
 

@@ -14,13 +14,15 @@ namespace tenon {
 // mode comes back afterwards.
 class FlushDenormals {
  public:
-  FlushDenormals() {
-    if ((saved_ & kFlushBits) != kFlushBits) SetMode(saved_ | kFlushBits);
+  // False undoes an enclosing one, for a host's code.
+  explicit FlushDenormals(bool flush = true)
+      : wanted_(flush ? saved_ | kFlushBits : saved_ & ~kFlushBits) {
+    if (wanted_ != saved_) SetMode(wanted_);
   }
   FlushDenormals(const FlushDenormals&) = delete;
   FlushDenormals& operator=(const FlushDenormals&) = delete;
   ~FlushDenormals() {
-    if ((saved_ & kFlushBits) != kFlushBits) SetMode(saved_);
+    if (wanted_ != saved_) SetMode(saved_);
   }
 
  private:
@@ -41,6 +43,7 @@ class FlushDenormals {
 #endif
 
   const uint64_t saved_ = Mode();
+  const uint64_t wanted_;
 };
 
 }  // namespace tenon

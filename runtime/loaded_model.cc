@@ -121,6 +121,9 @@ absl::StatusOr<LoadedModel::Pointer> LoadedModel::Create(const Program& program,
       if (instruction.segment != nullptr) instruction.segment->plans.Clear();
     }
   }
+  model->allocator->OnShortage([weak = std::weak_ptr(model->workspaces)] {
+    if (const auto pool = weak.lock()) pool->DropIdleArenas();
+  });
   model->crew = Crew::Create(*model->executor, options.threads > 0 ? options.threads : cores);
   return model;
 }

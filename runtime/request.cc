@@ -6,6 +6,7 @@
 
 #include "runtime/answer.h"
 #include "runtime/catch_exceptions.h"
+#include "runtime/flush_denormals.h"
 #include "runtime/interpreter.h"
 #include "runtime/pending_op.h"
 #include "runtime/profiler.h"
@@ -162,7 +163,10 @@ void Request::OnLongWork() {
     must_move_.store(true, std::memory_order_relaxed);
   }
   // Other requests may be waiting for an alarm, so it cannot wait for this one's streams.
-  if (Task task = TakeDueAlarm()) RunAlarm(lock, std::move(task));
+  if (Task task = TakeDueAlarm()) {
+    const FlushDenormals for_callbacks(false);
+    RunAlarm(lock, std::move(task));
+  }
   if (engine_.crew != nullptr) ShareStreams(lock);
 }
 

@@ -109,6 +109,14 @@ void Workspace::ReviewArena() {
 WorkspacePool::WorkspacePool(size_t num_segments, int cores)
     : num_segments_(num_segments), entries_(2 * static_cast<size_t>(cores) + 2) {}
 
+void WorkspacePool::DropIdleArenas() {
+  for (Entry& entry : entries_) {
+    if (entry.taken.exchange(true, std::memory_order_acquire)) continue;
+    if (entry.workspace != nullptr) entry.workspace->DropArena();
+    entry.taken.store(false, std::memory_order_release);
+  }
+}
+
 WorkspacePool::Lease::Lease(WorkspacePool& pool) {
   // A thread goes back to the entry that it last had, whose arena is in its cache. Otherwise it
   // takes the first free one, so that no more arenas exist than were ever needed at once.

@@ -33,6 +33,8 @@ class Workspace {
   // For a request that cannot suspend. Leave it empty.
   CallStack& stack() { return stack_; }
 
+  void DropArena() { arena_ = {}; }
+
   // Lets go of an arena that has long been much larger than any request needed.
   void EndLease() {
     if (arena_ && arena_->size() > kSmallArena) [[unlikely]]
@@ -65,6 +67,9 @@ class Workspace {
 class WorkspacePool {
  public:
   WorkspacePool(size_t num_segments, int cores);
+
+  // Frees the arenas of the workspaces that nobody has leased.
+  void DropIdleArenas();
 
   class Lease {
    public:

@@ -4,6 +4,7 @@
 #include <cfloat>
 #include <future>
 
+#include "tenon/op_registry.h"
 #include "tests/support/program_builder.h"
 #include "tests/support/testing.h"
 #include "tests/support/thread_pool.h"
@@ -97,6 +98,44 @@ TEST(Model, ARequestThatFitsWithoutAPlanGoesOnFitting) {
   const Model model = LoadProgram(program, {.memory_limit = 100'000}).value();
   std::mt19937 random(4);
   for (int call = 0; call < 4; ++call) EXPECT_OK(RunMain(model, {RandomTensor({10'000}, random)}));
+}
+
+TEST(Model, AnIdleArenaMakesWayForARequest) {
+  Program program;
+  FunctionBuilder main(program, {kFloat32});
+  const auto axis = main.Constant(Vector({0}));
+  main.ReturnFromMain({main.Op("Sum", {main.Op("ReverseV2", {main.parameter(0), axis}), axis})});
+  // It has a future, so its result is copied with no workspace on lease.
+  FunctionBuilder echo(program, {kFloat32});
+  echo.Emit(Opcode::kAllocateFutures, {}, {});
+  echo.ReturnFromMain({echo.parameter(0)});
+  program.entry_points[1].name = "echo";
+  const Model model = LoadProgram(program, {.memory_limit = 100'000}).value();
+  std::mt19937 random(4);
+  const Tensor input = RandomTensor({15'000}, random);
+  for (int call = 0; call < 3; ++call) EXPECT_OK(RunMain(model, {input}));
+  ASSERT_GT(model.memory_in_use(), input.num_bytes());
+  EXPECT_OK(model.Run(model.signatures()[1], {&input, 1}));
+}
+
+// Says for how many threads it was prepared.
+absl::Status CountThreads(PrepareContext& c) {
+  c.SetOutput(0, {});
+  return c.Run([threads = c.threads()](const RunContext& io) { *io.out<int>(0) = threads; });
+}
+
+TEST(Model, KeepsNoPlanThatItsInitializersMadeForOneThread) {
+  Program program;
+  FunctionBuilder main(program, {});
+  main.ReturnFromMain({main.Op("CountThreads", {}, {}, kInt32)});
+  FunctionBuilder init(program, {});
+  for (int call = 0; call < 3; ++call) init.Emit(Opcode::kCall, {main.id()}, {}, {kInt32});
+  program.initializers = {init.Return({})};
+  OpRegistry ops;
+  ops.Add("CountThreads", "-> int32", CountThreads);
+  ThreadPool pool(2);
+  const Model model = LoadProgram(program, {.executor = &pool}, ops).value();
+  EXPECT_EQ(*RunMain(model, {}).value()[0].data<int>(), 2);
 }
 
 TEST(Model, FlushesDenormalsOnlyWhileItRuns) {

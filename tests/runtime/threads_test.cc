@@ -36,6 +36,19 @@ TEST(Crew, DoesEveryItemOnceAndGivesEachWorkerItsOwnNumber) {
   }
 }
 
+TEST(Crew, ThrowsOnItsOwnerWhatAHelperThrew) {
+  ThreadPool pool(1);
+  const std::shared_ptr<Crew> crew = Crew::Create(pool, 2);
+  std::latch helper_came(1);
+  const auto body = [&](int64_t, int64_t, int worker) {
+    if (worker == 0) return helper_came.wait();
+    helper_came.count_down();
+    throw std::bad_alloc();
+  };
+  EXPECT_THROW(crew->ParallelFor({}, 2, 1e6, body), std::bad_alloc);
+  EXPECT_NO_THROW(crew->ParallelFor({}, 2, 1e6, [](int64_t, int64_t, int) {}));
+}
+
 // Hangs unless every thread of the executor takes a task at once.
 void OccupyEveryThread() {
   const int threads = DefaultExecutor().Concurrency();

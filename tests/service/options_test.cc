@@ -1,6 +1,10 @@
 // Instances, and the options that a service loads and runs a model with.
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <filesystem>
 #include <fstream>
+#include <future>
 #include <thread>
 
 #include "tenon/model_slot.h"
@@ -192,6 +196,32 @@ TEST(ModelSlot, GivesNewRequestsTheNewModel) {
   EXPECT_TRUE(Serves(slot.Get(), "batched", 2));
   EXPECT_TRUE(Serves(held, "batched", 1));
 }
+
+#if !defined(__SANITIZE_THREAD__)  // It cannot follow threads after a fork.
+TEST(Fork, AChildServesWithItsParentsModel) {
+  const Model model = LoadProgram(ServiceProgram()).value();
+  const auto serves_all = [&] {
+    std::mt19937 random(1);
+    return std::ranges::all_of(kServiceSignatures, [&](std::string_view signature) {
+      const ServiceCall call(signature, 100, random);
+      std::promise<bool> promise;
+      std::future<bool> is_right = promise.get_future();
+      model.RunAsync(call.SignatureIn(model), call.inputs,
+                     [&call, promise = std::move(promise)](const auto& outputs) mutable {
+                       promise.set_value(call.IsRight(outputs.value()));
+                     },
+                     {.start_on_executor = true});
+      return is_right.get() && Serves(model, signature);
+    });
+  };
+  ASSERT_TRUE(serves_all());
+  const pid_t child = fork();
+  if (child == 0) _exit(serves_all() ? 0 : 1);
+  int status = -1;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(status, 0);
+}
+#endif
 
 TEST(CheckNumerics, NamesTheFirstNodeEvenWhereThereIsAPlan) {
   Program program;
