@@ -36,7 +36,9 @@ endfunction()
 # Lets the shared library `target` export only what the version script `exports` names.
 function(tenon_export_only target exports)
   target_link_options(${target} PRIVATE
-    LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions LINKER:--as-needed)
+    LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions LINKER:--as-needed
+    # Our threads outlive any dlclose.
+    LINKER:-z,nodelete)
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${exports})
   # Without a macro of its own, it is compiled just as a static library is.
   set_target_properties(${target} PROPERTIES DEFINE_SYMBOL "")

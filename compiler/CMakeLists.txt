@@ -27,14 +27,18 @@ tenon_tablegen(tf_mlrt dialect op)
 # Links the archives themselves. Their targets would bring in the shared libLLVM, whose loading takes
 # longer than compiling a small model.
 function(tenon_link_archives target scope)
-  list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
+  set(archives "")
+  foreach(library IN LISTS ARGN)
+    get_target_property(archive ${library} LOCATION)
+    list(APPEND archives ${archive})
+  endforeach()
   list(JOIN archives "," archives)
   target_link_libraries(${target} ${scope} "$<LINK_GROUP:RESCAN,${archives}>")
 endfunction()
 
 add_library(tenon_mlir INTERFACE)
 target_include_directories(tenon_mlir SYSTEM INTERFACE
-  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${generated_root})
+  "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS};${MLIR_INCLUDE_DIRS};${generated_root}>")
 tenon_link_archives(tenon_mlir INTERFACE
   MLIRArithDialect MLIRAsmParser MLIRBytecodeOpInterface MLIRBytecodeReader MLIRCallInterfaces
   MLIRCastInterfaces MLIRControlFlowInterfaces MLIRDialect MLIRFuncDialect MLIRFunctionInterfaces
@@ -42,11 +46,10 @@ tenon_link_archives(tenon_mlir INTERFACE
   MLIRQuantDialect
   MLIRShapedOpInterfaces MLIRSideEffectInterfaces MLIRSupport MLIRUBDialect LLVMSupport LLVMDemangle)
 
-find_package(FlatBuffers REQUIRED)  # For the options of tfl.custom.
+find_package(FlatBuffers REQUIRED)  # For the options of tfl.custom. Its archive is not PIC.
 find_package(Protobuf REQUIRED)
 find_package(Snappy REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
+find_library(ISAL_LIBRARY isal REQUIRED)
 
 # Generated code is a library of its own, which the project's warnings do not apply to.
 foreach(proto graph/graph checkpoint/bundle)
@@ -57,12 +60,21 @@ foreach(proto graph/graph checkpoint/bundle)
 endforeach()
 add_library(tenon_protos STATIC ${proto_sources})
 target_compile_features(tenon_protos PUBLIC cxx_std_20)
-target_include_directories(tenon_protos SYSTEM PUBLIC ${generated_root})
+target_include_directories(tenon_protos SYSTEM PUBLIC $<BUILD_INTERFACE:${generated_root}>)
 target_link_libraries(tenon_protos PUBLIC protobuf::libprotobuf)
 
 tenon_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(tenon_compiler STATIC ${sources} ${generated})
 tenon_configure(tenon_compiler)
 target_link_libraries(tenon_compiler PUBLIC tenon_api
-  PRIVATE tenon_mlir tenon_protos absl::strings flatbuffers::flatbuffers Snappy::snappy
-          PkgConfig::isal)
+  PRIVATE tenon_mlir tenon_protos absl::strings flatbuffers::flatbuffers_shared Snappy::snappy
+          ${ISAL_LIBRARY})
+
+# Our own tools use MLIR beside the compiler, so they always link the static one.
+if(BUILD_SHARED_LIBS)
+  add_library(tenon_compiler_shared SHARED $<TARGET_OBJECTS:tenon_compiler>)
+  target_link_libraries(tenon_compiler_shared PUBLIC tenon_api PRIVATE tenon_compiler)
+  tenon_publish(tenon_compiler_shared compiler)
+else()
+  tenon_publish(tenon_compiler compiler)
+endif()

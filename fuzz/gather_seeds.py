@@ -34,7 +34,7 @@ def bytecode_seeds(tenon: pathlib.Path, sources: pathlib.Path) -> Iterator[bytes
         yield stored.read_bytes()
     program = sources.parent / "seed.tnb"
     for source in sorted(sources.iterdir()):
-        command = [tenon, "compile", source, "-o", program]
+        command = [str(tenon), "compile", str(source), "-o", str(program)]
         if subprocess.run(command, capture_output=True, check=False).returncode == 0:
             yield program.read_bytes()
     program.unlink()

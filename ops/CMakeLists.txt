@@ -2,6 +2,7 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(HIGHWAYHASH_INCLUDE_DIR highwayhash/sip_hash.h REQUIRED)
+find_path(RE2_INCLUDE_DIR re2/re2.h REQUIRED)
 find_library(FARMHASH_LIBRARY farmhash REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
@@ -20,7 +21,7 @@ endif()
 add_library(tenon_ops OBJECT ${sources})
 tenon_configure_runtime(tenon_ops)
 target_include_directories(tenon_ops SYSTEM PRIVATE
-  ${HIGHWAY_INCLUDE_DIR} ${HIGHWAYHASH_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
+  ${HIGHWAY_INCLUDE_DIR} ${HIGHWAYHASH_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR} ${RE2_INCLUDE_DIR})
 target_compile_definitions(tenon_ops PRIVATE
   # Only the targets in simd/target.h, and nothing that would need libhwy.
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)"

@@ -29,7 +29,9 @@ bool CanBorrow(py::handle value, DType dtype) {
 }
 
 std::string_view TextOf(py::handle element, py::handle name) {
-  if (PyBytes_Check(element.ptr())) return py::reinterpret_borrow<py::bytes>(element);
+  if (PyObject* const bytes = element.ptr(); PyBytes_Check(bytes)) {
+    return {PyBytes_AS_STRING(bytes), static_cast<size_t>(PyBytes_GET_SIZE(bytes))};
+  }
   Py_ssize_t size = 0;
   if (const char* text = PyUnicode_AsUTF8AndSize(element.ptr(), &size)) {
     return {text, static_cast<size_t>(size)};
@@ -54,7 +56,7 @@ void InitArrays() {
 void BorrowedTensors::Add(py::handle value, DType dtype, py::handle name) {
   py::array array = CanBorrow(value, dtype)
                         ? py::reinterpret_borrow<py::array>(value)
-                        : py::array(py::handle(convert)(value, NumpyType(dtype), name));
+                        : py::array(CallPython(convert, value, NumpyType(dtype), name));
   const void* data = array.data();
   if (dtype == DType::kString) {
     std::vector<std::string_view>& views = strings_.emplace_back();
@@ -78,7 +80,8 @@ py::object ToArray(Tensor tensor) {
     strides[axis] = std::exchange(stride, stride * shape[axis]);
   }
   if (is_text) {
-    py::array array(type, std::move(shape), std::move(strides));
+    // Numpy releases the GIL while it clears memory.
+    py::array array = WithoutUnwinding([&] { return py::array(type, shape, strides); });
     auto* element = static_cast<PyObject**>(array.mutable_data());
     for (std::string_view text : tensor.values<std::string_view>()) {
       Py_XSETREF(*element, py::bytes(text).release().ptr());

@@ -17,16 +17,35 @@ namespace py = pybind11;
 
 // A model's names may be any bytes.
 inline py::str Decode(std::string_view text, const char* errors = "surrogateescape") {
-  PyObject* const decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), errors);
+  PyObject* const decoded = PyUnicode_DecodeUTF8(text.data(), text.size(), errors);
   if (decoded == nullptr) throw py::error_already_set();
   return py::reinterpret_steal<py::str>(decoded);
+}
+
+// Runs `step`, which may wait for the GIL. If Python is exiting, it ends a daemon thread there by
+// unwinding it, and our destructors would free objects without the GIL. So the thread stays put.
+template <typename F>
+auto WithoutUnwinding(const F& step) {
+  try {
+    return step();
+  } catch (abi::__forced_unwind&) {
+    while (true) pause();
+  }
+}
+
+template <typename... Objects>
+py::object CallPython(py::handle function, const Objects&... arguments) {
+  PyObject* const result = WithoutUnwinding(
+      [&] { return PyObject_CallFunctionObjArgs(function.ptr(), arguments.ptr()..., nullptr); });
+  if (result == nullptr) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(result);
 }
 
 [[noreturn]] inline void Raise(const absl::Status& status) {
   const py::object type = py::module_::import("tenon._error").attr("Error");
   const py::object error =
-      type(absl::StatusCodeToString(status.code()),
-           Decode({status.message().data(), status.message().size()}, "backslashreplace"));
+      CallPython(type, py::str(absl::StatusCodeToString(status.code())),
+                 Decode({status.message().data(), status.message().size()}, "backslashreplace"));
   PyErr_SetObject(type.ptr(), error.ptr());
   throw py::error_already_set();
 }
@@ -45,12 +64,7 @@ template <typename F>
 auto WithoutGil(const F& work) {
   PyThreadState* const state = PyEval_SaveThread();
   auto result = CatchExceptions(work);
-  try {
-    PyEval_RestoreThread(state);
-  } catch (abi::__forced_unwind&) {
-    // Python is exiting, and ends this daemon thread. Unwinding would free objects without the GIL.
-    while (true) pause();
-  }
+  WithoutUnwinding([&] { PyEval_RestoreThread(state); });
   return Unwrap(std::move(result));
 }
 

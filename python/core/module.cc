@@ -164,12 +164,16 @@ BoundModel Load(const std::optional<std::string>& path, const py::buffer& conten
 // The bytes are empty if they went to `output`.
 py::bytes CompileModel(std::string path, std::optional<std::string> text,
                        const std::optional<std::string>& output, bool optimize,
-                       std::string function, const Texts& plugins) {
+                       std::string function, Texts tags, Texts feeds, Texts fetches,
+                       const Texts& plugins) {
   const ModelSource source = text ? ModelSource::Text(*std::move(text), std::move(path))
                                   : ModelSource::File(std::move(path));
   CompileOptions options;
   options.optimize = optimize;
   options.function = std::move(function);
+  options.tags = std::move(tags);
+  options.feeds = std::move(feeds);
+  options.fetches = std::move(fetches);
   return WithoutGil([&]() -> absl::StatusOr<std::string> {
     TENON_ASSIGN_OR_RETURN(const OpRegistry ops, LoadPlugins(plugins));
     options.ops = &ops;
@@ -189,7 +193,7 @@ void DefineModule(py::module_& module) {
              "batching_settings"_a, "batched_signatures"_a, "assume_independent_rows"_a,
              "selections"_a, "warm_ups"_a, "plugins"_a);
   module.def("compile", &CompileModel, py::kw_only(), "path"_a, "text"_a, "output"_a, "optimize"_a,
-             "function"_a, "plugins"_a);
+             "function"_a, "tags"_a, "feeds"_a, "fetches"_a, "plugins"_a);
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 import os
 import threading
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,6 @@ __all__ = [
 __version__ = _core.version
 
 _Path = str | os.PathLike[str]
-_Item = TypeVar("_Item", bound=_Path)
 
 
 class Selection(NamedTuple):
@@ -49,12 +48,15 @@ def compile(
     text: str | bytes | None = None,
     optimize: bool = True,
     function: str = "",
+    tags: Sequence[str] = (),
+    feeds: Sequence[str] = (),
+    fetches: Sequence[str] = (),
     plugins: _Path | Sequence[_Path] = (),
 ) -> bytes:
     """Compiles MLIR, a SavedModel or a frozen graph, as `tenon compile` does.
 
-    It gives the bytes of a .tnb, or writes them to `output` and gives none. With `text`, that MLIR
-    is the model, and `source` only its name in messages.
+    It gives the bytes of a .tnb, or writes them to `output` and gives none. With `text`, that is
+    the file's contents, and `source` only its name.
     """
     return _core.compile(
         path=_encode(source),
@@ -62,6 +64,9 @@ def compile(
         output=None if output is None else _encode(output),
         optimize=optimize,
         function=function,
+        tags=_listed(tags),
+        feeds=_listed(feeds),
+        fetches=_listed(fetches),
         plugins=[_encode(path) for path in _listed(plugins)],
     )
 
@@ -143,6 +148,6 @@ def _encode(path: _Path) -> bytes:
     return encoded
 
 
-def _listed(items: _Item | Sequence[_Item]) -> list[Any]:
+def _listed(items: _Path | Sequence[_Path]) -> list[Any]:
     """A lone name is a list of one, not of its letters."""
     return [items] if isinstance(items, (str, os.PathLike)) else list(items)

@@ -37,7 +37,7 @@ def convert(value: Any, dtype: np.dtype[Any], name: str) -> NDArray[Any]:
     try:
         if dtype.kind == "O":
             return np.array(value, dtype, order="C")
-        return np.require(_as_numbers(np.asarray(value), dtype), requirements="CA")
+        return np.require(_as_numbers(np.asarray(value), dtype), requirements=["C", "A"])
     except (TypeError, ValueError) as cause:
         message = f"input {name!r} must be {type_name(dtype)}, but {cause}"
         raise Error("INVALID_ARGUMENT", message) from None

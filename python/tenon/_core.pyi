@@ -93,5 +93,8 @@ def compile(
     output: bytes | None,
     optimize: bool,
     function: str,
+    tags: Sequence[str],
+    feeds: Sequence[str],
+    fetches: Sequence[str],
     plugins: Sequence[bytes],
 ) -> bytes: ...

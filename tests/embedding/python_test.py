@@ -193,6 +193,7 @@ class Serving(Case):
             def call():
                 while True:
                     model([1], [2])
+                    model.signatures["twice"](["a"] * 1000)
             for _ in range(4):
                 threading.Thread(target=call, daemon=True).start()
             time.sleep(0.05)"""
@@ -219,6 +220,15 @@ class Files(Case):
             tenon.load(COMPILED, initializer_timeout=-1)
         with self.refuses("INVALID_ARGUMENT.*mine.mlir:1"):
             tenon.compile("mine.mlir", text="nonsense")
+
+    def test_feeds_and_fetches_of_a_graph(self):
+        typed = "attr { key: 'T' value { type: DT_FLOAT } }"
+        graph = f"""
+            node {{ name: 'x' op: 'Placeholder' {typed.replace("'T'", "'dtype'")} }}
+            node {{ name: 'square' op: 'Square' input: 'x' {typed} }}
+            node {{ name: 'minus' op: 'Neg' input: 'square' {typed} }}"""
+        compiled = tenon.compile("graph.pbtxt", text=graph, feeds="square:0", fetches=["minus"])
+        self.assertEqual(tenon.load(compiled)(**{"square:0": 3}), {"minus": -3})
 
     def test_plugins(self):
         plugin = PLUGINS / "libcustom_ops.so"
