@@ -3,7 +3,7 @@
 
 root=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/../..")
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+trap 'if (($? == 0)); then rm -rf "$scratch"; else echo "See $scratch" >&2; fi' EXIT
 cd "$scratch" || exit
 cp -r "$root/tests/package/host" .
 cp "$root"/examples/{classify.*,custom_ops.*,classifier.*} host
