@@ -6,6 +6,7 @@
 #include "compiler/lower/lower.h"
 #include "compiler/passes/lower_einsums.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/recognize_idioms.h"
 #include "compiler/quant/quant.h"
 
 namespace tenon::compiler {
@@ -30,6 +31,7 @@ constexpr Pass kTfPasses[] = {
     {"tenon-infer-shapes", kNever, InferShapesOnce, "Infer shapes, and name unknown sizes"},
     kSimplify,
     {"tenon-freeze-variables", kOptimizing, FreezeVariables, "Make unwritten variables constants"},
+    {"tenon-recognize-idioms", kFusing, RecognizeIdioms, "Find the ops that XLA programs spell out"},
     {"tenon-lower-einsums", kFusing, LowerEinsums, "Make plain products of Einsums with weights"},
 
     // Features. Sparse tensors hide that examples are independent, so they go before that proof.

@@ -11,7 +11,7 @@ const OpRegistry& BuiltinOps() {
     // Those that most models use come first.
     for (auto* family :
          {RegisterNnOps, RegisterMathOps, RegisterArrayOps, RegisterBatchingOps, RegisterStateOps,
-          RegisterFeatureOps, RegisterQuantizedOps, RegisterMediaOps}) {
+          RegisterFeatureOps, RegisterQuantizedOps, RegisterHloOps, RegisterMediaOps}) {
       ops->AddOnDemand(family);
     }
     return ops;

@@ -9,6 +9,7 @@ namespace tenon {
 void RegisterArrayOps(OpRegistry& ops);      // Shapes, and moving elements.
 void RegisterBatchingOps(OpRegistry& ops);   // BatchFunction.
 void RegisterFeatureOps(OpRegistry& ops);    // Strings, parsing and sparse tensors.
+void RegisterHloOps(OpRegistry& ops);        // What StableHLO needs beyond TensorFlow's ops.
 void RegisterMathOps(OpRegistry& ops);       // Elementwise arithmetic and reductions.
 void RegisterMediaOps(OpRegistry& ops);      // Images, audio, FFTs, solvers and random numbers.
 void RegisterNnOps(OpRegistry& ops);         // Matmuls, convolutions and pooling.

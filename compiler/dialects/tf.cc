@@ -4,6 +4,7 @@
 #include "compiler/dialects/tf_executor.h"
 #include "compiler/dialects/tf_saved_model.h"
 #include "compiler/dialects/tf_type.h"
+#include "compiler/hlo/hlo.h"
 #include "compiler/tfl/dialect.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -24,6 +25,7 @@ void RegisterDialects(mlir::DialectRegistry& registry) {
   registry.insert<TfDialect, tf_type::TfTypeDialect, tf_executor::TfExecutorDialect,
                   tf_saved_model::TfSavedModelDialect, mlrt::MlrtDialect, tf_mlrt::TfMlrtDialect,
                   mlir::func::FuncDialect, mlir::arith::ArithDialect>();
+  compiler::hlo::RegisterDialects(registry);
   compiler::tfl::RegisterDialects(registry);
 }
 

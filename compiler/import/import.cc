@@ -1,5 +1,6 @@
 #include "compiler/import/import.h"
 
+#include "compiler/hlo/hlo.h"
 #include "compiler/import/embed_files.h"
 #include "compiler/ir/constants.h"
 #include "compiler/ir/functions.h"
@@ -86,12 +87,15 @@ absl::Status Import(mlir::ModuleOp module, const CompileOptions& options,
   TENON_RETURN_IF_ERROR(ExpandConstants(module));
   module.walk(FillHugeSplat);  // The next step reads constants.
   TENON_RETURN_IF_ERROR(quant::LowerQuantizedAndTfl(module));
+  TENON_RETURN_IF_ERROR(hlo::FlattenTypes(module));
   TENON_RETURN_IF_ERROR(ExportSignatures(module, options.function));
   RemoveUnreachableFunctions(module);
   TENON_RETURN_IF_ERROR(tf1::FunctionalizeControlFlow(module));
   RemoveUnreachableFunctions(module);  // Dead branches may have called some.
   TENON_RETURN_IF_ERROR(tf1::ConvertReferences(module));
   TENON_RETURN_IF_ERROR(tf1::ConvertTensorArrays(module));
+  TENON_RETURN_IF_ERROR(hlo::UnpackCallModules(module));
+  TENON_RETURN_IF_ERROR(hlo::LowerToTf(module));
   TENON_RETURN_IF_ERROR(Prune(module, options));
   TENON_RETURN_IF_ERROR(CheckSupported(module));
   TENON_RETURN_IF_ERROR(CheckStructure(module));

@@ -85,7 +85,10 @@ bool IsElementwise(mlir::Operation* op) {
                       "Square",
                       "SquaredDifference",
                       "Sub",
-                      "Tanh"});
+                      "Tanh"}) ||
+         IsAnyOf(op, {"_HloCbrt", "_HloDiv", "_HloLeadingZeros", "_HloPow", "_HloReducePrecision",
+                      "_HloRem", "_HloRound", "_HloSaturatingCast", "_HloShiftLeft",
+                      "_HloShiftRightArithmetic", "_HloShiftRightLogical", "_HloTotalOrder"});
 }
 
 Effects EffectsOf(mlir::Operation* op) {

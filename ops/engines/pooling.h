@@ -60,7 +60,7 @@ class Pool {
       box.columns = columns.size();
       const double taps = static_cast<double>(box.planes * box.rows * box.columns);
       const bool counts_padding = pads_with_zeros_ && taps < all_taps;
-      const T parameter = kind_ == PoolKind::kMax
+      const T parameter = kind_ != PoolKind::kAverage
                               ? (counts_padding ? T{0} : lowest_)
                               : static_cast<T>(counts_padding ? all_taps : taps);
       const int64_t first = corner + window_.width.Source(x, columns.begin) * box.channels;

@@ -61,7 +61,8 @@ struct Pooling : WindowAttributes {
       const StagedImages<T> input(c.shape(0), layout, 0);
       const StagedImages<T> output(c.output_shape(0), layout, input.end());
       c.SetScratch(output.end());
-      const auto lowest = static_cast<Widened<T>>(Eigen::NumTraits<T>::lowest());
+      auto lowest = static_cast<Widened<T>>(Eigen::NumTraits<T>::lowest());
+      if (kind == PoolKind::kMaxOrNan) lowest = -std::numeric_limits<Widened<T>>::infinity();
       const Pool<Widened<T>> pool(window, kind, lowest, pads_with_zeros);
       return c.Run([=](const RunContext& io) {
         output.Write(io, 0, [&](Widened<T>* to) { pool.Run(io, input.Read(io, 0), to); });
@@ -90,7 +91,9 @@ OpBuilder<Pooling> AddPool(OpRegistry& ops, std::string_view name, PoolKind kind
                            bool pads_with_zeros = false) {
   return AddWindowOp(ops, name, "T -> T",
                      Pooling{{.spatial_rank = spatial_rank}, kind, pads_with_zeros})
-      .Where("T", kind == PoolKind::kMax ? kMaxPoolTypes : kFloatTypes)
+      .Where("T", kind == PoolKind::kMax        ? kMaxPoolTypes
+                  : kind == PoolKind::kMaxOrNan ? TypeSet{DType::kFloat32}
+                                                : kFloatTypes)
       .Attr("ksize", &Pooling::ksize)
       .Required();
 }
@@ -107,6 +110,10 @@ void RegisterPoolingOps(OpRegistry& ops) {
       .Attr("padding", &MaxPoolV2::padding, kPaddings)
       .Required()
       .Attr("data_format", &MaxPoolV2::layout, LayoutNames(2));
+
+  // MaxPool that starts from minus infinity, and gives NaN for a window that holds one.
+  AddPool(ops, "_HloMaxPool", PoolKind::kMaxOrNan, 2)
+      .Attr("explicit_paddings", &Pooling::explicit_paddings);
 
   // AvgPool and MaxPool of an input that Pad has padded: the padding is zeros that count like any
   // other element, and it may be as wide as the window or wider.

@@ -21,11 +21,13 @@ HWY_INLINE void PoolVectors(const float* first, const PoolBox& box, float parame
   const D d;
   const size_t lanes = hn::Lanes(d);
   hn::Vec<D> totals[kVectors];
-  for (auto& total : totals) total = hn::Set(d, kKind == PoolKind::kMax ? parameter : 0.0f);
+  for (auto& total : totals) total = hn::Set(d, kKind == PoolKind::kAverage ? 0.0f : parameter);
   box.ForEachPixel([&](int64_t offset) HWY_ATTR {
     for (int i = 0; i < kVectors; ++i) {
       const auto value = some.Load(first + offset + i * lanes);
-      totals[i] = kKind == PoolKind::kMax ? AtLeast(totals[i], value) : hn::Add(totals[i], value);
+      totals[i] = kKind == PoolKind::kMax        ? AtLeast(totals[i], value)
+                  : kKind == PoolKind::kMaxOrNan ? Maximum(totals[i], value)
+                                                 : hn::Add(totals[i], value);
     }
   });
   for (int i = 0; i < kVectors; ++i) {
@@ -49,6 +51,7 @@ void PoolPixel(const float* first, const PoolBox& box, float parameter, float* o
 }
 
 PoolKernel<float>* PoolKernelFor(PoolKind kind) {
+  if (kind == PoolKind::kMaxOrNan) return PoolPixel<PoolKind::kMaxOrNan>;
   return kind == PoolKind::kMax ? PoolPixel<PoolKind::kMax> : PoolPixel<PoolKind::kAverage>;
 }
 

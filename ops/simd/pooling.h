@@ -6,7 +6,8 @@
 
 namespace tenon {
 
-enum class PoolKind : uint8_t { kMax, kAverage };
+// kMax passes over NaN, as TensorFlow does. kMaxOrNan is XLA's, and is for float alone.
+enum class PoolKind : uint8_t { kMax, kMaxOrNan, kAverage };
 
 // The input pixels under one window. Steps count elements.
 struct PoolBox {

@@ -1,0 +1,175 @@
+#include "compiler/hlo/lowering.h"
+
+#include "llvm/ADT/StringMap.h"
+
+namespace tenon::compiler::hlo {
+namespace {
+
+// A splat can claim any length.
+constexpr size_t kMaxListLength = 4 * Shape::kMaxRank;
+
+int64_t IntegerOf(const llvm::APInt& value) {
+  return value.getBitWidth() <= 1 ? value.getBoolValue() : value.sextOrTrunc(64).getSExtValue();
+}
+
+// Appends the integers of a list in any of its spellings, row by row.
+bool AppendIntegers(mlir::Attribute attribute, Axes& list, int depth = 0) {
+  if (const auto one = llvm::dyn_cast<mlir::IntegerAttr>(attribute)) {
+    list.push_back(IntegerOf(one.getValue()));
+  } else if (const auto wide = llvm::dyn_cast<mlir::DenseI64ArrayAttr>(attribute)) {
+    llvm::append_range(list, wide.asArrayRef());
+  } else if (const auto flags = llvm::dyn_cast<mlir::DenseBoolArrayAttr>(attribute)) {
+    llvm::append_range(list, flags.asArrayRef());
+  } else if (const auto dense = llvm::dyn_cast<mlir::DenseIntElementsAttr>(attribute)) {
+    if (static_cast<size_t>(dense.size()) > kMaxListLength) return false;
+    for (const llvm::APInt& value : dense) list.push_back(IntegerOf(value));
+  } else {
+    const auto items = llvm::dyn_cast<mlir::ArrayAttr>(attribute);
+    return items && depth < 2 &&
+           llvm::all_of(
+               items, [&](mlir::Attribute item) { return AppendIntegers(item, list, depth + 1); });
+  }
+  return list.size() <= kMaxListLength;
+}
+
+}  // namespace
+
+const Recipe* FindRecipe(llvm::StringRef name) {
+  static const auto* const recipes = [] {
+    auto* all = new llvm::StringMap<const Recipe*>;
+    for (const auto table :
+         {ContractionRecipes, ControlRecipes, ElementwiseRecipes, IndexingRecipes, LayoutRecipes,
+          NumericRecipes, ReductionRecipes, ShapeRecipes, SortRecipes}) {
+      for (const Recipe& recipe : table()) all->try_emplace(recipe.name, &recipe);
+    }
+    return all;
+  }();
+  return recipes->lookup(name);
+}
+
+Lowering::Lowering(mlir::Operation* op, const Recipe& recipe)
+    : Emitter(op), op_(op), recipe_(recipe), operands_(op->getOperands()) {
+  llvm::StringRef(recipe.parameters).split(parameters_, ' ', -1, /*KeepEmpty=*/false);
+  operands_.pop_back_n(std::min(parameters_.size(), operands_.size()));
+}
+
+void Lowering::CheckCounts() {
+  const auto expect = [&](size_t count, int wanted, size_t more, const char* what) {
+    if (wanted == Recipe::kAny ? count < more : count != wanted + more) {
+      Fail("it cannot have ", count, " ", what);
+    }
+  };
+  expect(op_->getNumOperands(), recipe_.operands, parameters_.size(), "operands");
+  expect(op_->getNumRegions(), recipe_.regions, 0, "regions");
+  expect(op_->getNumResults(), recipe_.results, 0, "results");
+}
+
+void Lowering::CheckResults(const Values& results) {
+  if (results.size() != op_->getNumResults()) {
+    Fail("it gives ", results.size(), " results, not ", op_->getNumResults());
+  }
+  for (auto [declared, result] : llvm::zip(op_->getResults(), results)) {
+    const PartialShape said = ShapeOf(declared);
+    const PartialShape shape = ShapeOf(result);
+    if (DTypeOf(declared) != DTypeOf(result) || (said && shape && !MayBeEqual(*said, *shape))) {
+      Fail("it gives ", DTypeOf(result), shape, ", not ", DTypeOf(declared), said);
+    } else if (said && shape) {
+      declared.setType(
+          TensorTypeOf(op_->getContext(), DTypeOf(result), MergeShapes(*said, *shape)));
+    }
+  }
+}
+
+absl::Status Lowering::Run() {
+  CheckCounts();
+  TENON_RETURN_IF_ERROR(status());
+  const Values results = recipe_.lower(*this);
+  CheckResults(results);
+  TENON_RETURN_IF_ERROR(status());
+  rewriter().Replace(op_, results);
+  return absl::OkStatus();
+}
+
+mlir::Attribute Lowering::Find(llvm::StringRef name) const {
+  if (const mlir::Attribute own = op_->getAttr(name)) return own;
+  for (const char* group :
+       {"dimension_numbers", "dot_dimension_numbers", "scatter_dimension_numbers",
+        "mhlo.attributes", "mhlo.backend_config", "backend_config", "composite_attributes"}) {
+    const auto fields = op_->getAttrOfType<mlir::DictionaryAttr>(group);
+    if (fields && fields.contains(name)) return fields.get(name);
+  }
+  return nullptr;
+}
+
+int64_t Lowering::Number(llvm::StringRef name, std::optional<int64_t> otherwise) {
+  if (otherwise && !Find(name)) return *otherwise;
+  const Axes list = List(name);
+  if (list.size() == 1) return list[0];
+  Fail("attribute ", name.str(), " must be an integer");
+  return 0;
+}
+
+double Lowering::Real(llvm::StringRef name) {
+  if (const auto real = llvm::dyn_cast_if_present<mlir::FloatAttr>(Find(name))) {
+    return real.getValueAsDouble();
+  }
+  Fail("attribute ", name.str(), " must be a float");
+  return 0;
+}
+
+Axes Lowering::List(llvm::StringRef name) {
+  Axes list;
+  if (const mlir::Attribute attribute = Find(name); !attribute || AppendIntegers(attribute, list)) {
+    return list;
+  }
+  Fail("attribute ", name.str(), " must be a short list of integers");
+  return {};
+}
+
+std::string Lowering::Text(llvm::StringRef name) const {
+  const auto text = llvm::dyn_cast_if_present<mlir::StringAttr>(Find(name));
+  return text ? text.str() : "";
+}
+
+void Lowering::CheckAxes(int rank, const Axes& axes, llvm::StringRef name) {
+  if (rank < 0) rank = Shape::kMaxRank;
+  for (const int64_t axis : axes) {
+    if (axis < 0 || axis >= rank) Fail(name.str(), ": axis ", axis, " is outside [0, ", rank, ")");
+    if (llvm::count(axes, axis) > 1) Fail(name.str(), ": axis ", axis, " is listed twice");
+  }
+}
+
+Axes Lowering::AxesOf(Value x, llvm::StringRef name) {
+  const Axes axes = List(name);
+  CheckAxes(RankOf(x), axes, name);
+  return status().ok() ? axes : Axes();
+}
+
+int64_t Lowering::AxisOf(Value x, llvm::StringRef name) {
+  const int64_t axis = Number(name);
+  CheckAxes(RankOf(x), {axis}, name);
+  return status().ok() ? axis : 0;
+}
+
+Value Lowering::Optional(llvm::StringRef name) {
+  if (const auto* found = llvm::find(parameters_, name); found != parameters_.end()) {
+    return Flatten(Indices(op_->getOperand(operands_.size() + (found - parameters_.begin()))));
+  }
+  return Find(name) ? Vector(List(name)) : nullptr;
+}
+
+Value Lowering::Parameter(llvm::StringRef name) {
+  if (const Value value = Optional(name)) return value;
+  Fail("attribute ", name.str(), " is missing");
+  return Vector({});
+}
+
+Value Lowering::ResultSizes(int result) {
+  const PartialShape shape = ShapeOf(op_->getResult(result));
+  if (llvm::is_contained(parameters_, "shape")) return Parameter("shape");
+  if (shape && shape->IsValid()) return Vector(Axes(shape->begin(), shape->end()));
+  Fail("the result needs a static shape, not ", shape);
+  return Vector({});
+}
+
+}  // namespace tenon::compiler::hlo

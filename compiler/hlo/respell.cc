@@ -1,0 +1,186 @@
+#include "compiler/hlo/respell.h"
+
+#include <map>
+
+#include "compiler/hlo/lowering.h"
+#include "compiler/hlo/structure.h"
+#include "compiler/ir/functions.h"
+#include "compiler/ir/locations.h"
+#include "protozero/pbf_reader.hpp"
+
+namespace tenon::compiler::hlo {
+namespace {
+
+// The fields of the messages in xla_data.proto, from number 1 on, under their names in StableHLO.
+constexpr std::string_view kDotFields[] = {"lhs_contracting_dimensions",
+                                           "rhs_contracting_dimensions", "lhs_batching_dimensions",
+                                           "rhs_batching_dimensions"};
+constexpr std::string_view kGatherFields[] = {
+    "offset_dims",      "collapsed_slice_dims",  "start_index_map",
+    "index_vector_dim", "operand_batching_dims", "start_indices_batching_dims"};
+constexpr std::string_view kScatterFields[] = {
+    "update_window_dims", "inserted_window_dims", "scatter_dims_to_operand_dims",
+    "index_vector_dim",   "input_batching_dims",  "scatter_indices_batching_dims"};
+constexpr std::string_view kConvolutionFields[] = {"",
+                                                   "",
+                                                   "kernel_input_feature_dimension",
+                                                   "kernel_output_feature_dimension",
+                                                   "",
+                                                   "kernel_spatial_dimensions",
+                                                   "input_batch_dimension",
+                                                   "input_feature_dimension",
+                                                   "output_batch_dimension",
+                                                   "output_feature_dimension",
+                                                   "input_spatial_dimensions",
+                                                   "output_spatial_dimensions"};
+
+std::span<const std::string_view> FieldsOf(mlir::Operation* op) {
+  if (IsAnyOf(op, {"XlaDot", "XlaDotV2"})) return kDotFields;
+  if (IsAnyOf(op, {"XlaConv", "XlaConvV2"})) return kConvolutionFields;
+  if (Is(op, "XlaGather")) return kGatherFields;
+  if (Is(op, "XlaScatter")) return kScatterFields;
+  return {};
+}
+
+absl::Status DecodeDimensionNumbers(mlir::Operation* op, std::span<const std::string_view> names) {
+  const auto bytes = op->getAttrOfType<mlir::StringAttr>("dimension_numbers");
+  if (!bytes) return InvalidArgument("attribute dimension_numbers is missing");
+  std::map<std::string_view, Axes> fields;
+  try {
+    for (protozero::pbf_reader message(bytes.data(), bytes.size()); message.next();) {
+      const std::string_view name = message.tag() <= names.size() ? names[message.tag() - 1] : "";
+      if (!name.empty() && message.wire_type() == protozero::pbf_wire_type::varint) {
+        fields[name].push_back(message.get_int64());
+      } else if (!name.empty() &&
+                 message.wire_type() == protozero::pbf_wire_type::length_delimited) {
+        for (const int64_t axis : message.get_packed_int64()) fields[name].push_back(axis);
+      } else {
+        message.skip();
+      }
+    }
+  } catch (const protozero::exception& error) {
+    return InvalidArgument("dimension_numbers is damaged: ", error.what());
+  }
+  for (const auto& [name, axes] : fields) {
+    op->setAttr(name, mlir::DenseI64ArrayAttr::get(op->getContext(), axes));
+  }
+  return absl::OkStatus();
+}
+
+// Gives the op, under `name`, a region that calls each of the functions.
+absl::Status GiveRegions(mlir::Operation* op, const llvm::Twine& name,
+                         llvm::ArrayRef<mlir::Attribute> functions,
+                         const mlir::SymbolTable& symbols) {
+  const mlir::Location place = op->getLoc();
+  if (!llvm::all_of(functions, [&](mlir::Attribute f) { return Lookup(symbols, f); })) {
+    return At(op, InvalidArgument("a computation that it names is missing"));
+  }
+  op = Rename(op, name, static_cast<int>(functions.size()));
+  for (auto [region, reference] :
+       llvm::zip(op->getRegions().take_back(functions.size()), functions)) {
+    const mlir::FunctionType type = Lookup(symbols, reference).getFunctionType();
+    mlir::OpBuilder builder(op->getContext());
+    mlir::Block* body = builder.createBlock(
+        &region, {}, type.getInputs(), std::vector<mlir::Location>(type.getNumInputs(), place));
+    mlir::Operation* call =
+        builder.create(place, builder.getStringAttr("tf.PartitionedCall"), body->getArguments(),
+                       type.getResults(), builder.getNamedAttr("f", reference));
+    builder.create(place, builder.getStringAttr("tf.Yield"), call->getResults());
+  }
+  return absl::OkStatus();
+}
+
+void MakeCall(mlir::Operation* op, llvm::StringRef callee_attribute) {
+  const mlir::Attribute callee = op->getAttr(callee_attribute);
+  op->setAttrs(llvm::ArrayRef<mlir::NamedAttribute>());
+  if (callee) op->setAttr("f", callee);
+  Rename(op, "tf.PartitionedCall");
+}
+
+// JAX wraps the ops that StableHLO lacks, under their names in MHLO or CHLO.
+bool IsWrappedOp(llvm::StringRef name) {
+  return (name.consume_front("mhlo.") || name.consume_front("chlo.")) && !name.contains('.') &&
+         FindRecipe(name) != nullptr;
+}
+
+// A dictionary in backend_config holds the attributes of a registered op.
+void CallRegisteredOp(mlir::Operation* op, llvm::StringRef target) {
+  for (const char* group : {"backend_config", "mhlo.backend_config"}) {
+    const auto fields = op->getAttrOfType<mlir::DictionaryAttr>(group);
+    if (!fields) continue;
+    op->removeAttr(group);
+    for (const mlir::NamedAttribute field : fields) op->setAttr(field.getName(), field.getValue());
+  }
+  Rename(op, "tf." + target);
+}
+
+absl::Status RespellCustomCall(mlir::Operation* op, const mlir::SymbolTable& symbols) {
+  const auto attribute = op->getAttrOfType<mlir::StringAttr>(
+      Is(op, "XlaCustomCall") ? "target_name" : "call_target_name");
+  if (!attribute) return At(op, InvalidArgument("it names no target"));
+  const llvm::StringRef target = attribute;
+  const std::string name = "custom_call @" + target.str();
+  if (const Recipe* recipe = FindRecipe(name)) {
+    const auto called = op->getAttrOfType<mlir::ArrayAttr>("called_computations");
+    const bool has_regions = called && recipe->regions > 0;
+    return GiveRegions(op, "stablehlo." + name,
+                       has_regions ? called.getValue() : llvm::ArrayRef<mlir::Attribute>(),
+                       symbols);
+  }
+  if (IsWrappedOp(target)) {
+    Rename(op, target);
+  } else if (FindOp(op->getContext(), target) != nullptr) {
+    CallRegisteredOp(op, target);
+  } else {
+    Rename(op, op->getName().getStringRef() + " @" + target);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RespellXlaOp(mlir::Operation* op, const mlir::SymbolTable& symbols) {
+  if (const auto fields = FieldsOf(op); !fields.empty()) {
+    TENON_RETURN_IF_ERROR(At(op, DecodeDimensionNumbers(op, fields)));
+  }
+  // Its source and initial value come last, where the others have their parameters.
+  if (Is(op, "XlaSelectAndScatter") && op->getNumOperands() == 6) {
+    Values operands = op->getOperands();
+    std::rotate(operands.begin() + 1, operands.begin() + 4, operands.end());
+    op->setOperands(operands);
+  }
+  llvm::SmallVector<mlir::Attribute> functions;
+  for (const char* name :
+       {"comparator", "computation", "reducer", "update_computation", "select", "scatter"}) {
+    if (const mlir::Attribute function = op->removeAttr(name)) functions.push_back(function);
+  }
+  return GiveRegions(op, op->getName().getStringRef(), functions, symbols);
+}
+
+}  // namespace
+
+absl::Status Respell(mlir::Operation* op, const mlir::SymbolTable& symbols) {
+  const llvm::StringRef name = NameOf(op);
+  if (name == "custom_call" || IsAnyOf(op, {"XlaCustomCall", "XlaCustomCallV2"})) {
+    return RespellCustomCall(op, symbols);
+  }
+  if (name.starts_with("tf.Xla") && FindRecipe(name) != nullptr) return RespellXlaOp(op, symbols);
+  if (name == "return" || name == "shape.assuming_yield") {
+    Rename(op, "tf.Yield");
+  } else if (IsAnyOf(op, {"XlaIf", "XlaWhile"})) {
+    Rename(op, "tf." + name.drop_front(llvm::StringRef("tf.Xla").size()));
+  } else if (IsAnyOf(op, {"XlaLaunch", "XlaLaunchV2"})) {
+    MakeCall(op, "function");
+  } else if (name == "tf_device.cluster_func" || name == "tf_device.launch_func") {
+    MakeCall(op, "func");
+  } else if (name == "composite") {
+    const auto wrapped = op->getAttrOfType<mlir::StringAttr>("name");
+    if (wrapped && IsWrappedOp(wrapped)) {
+      op->removeAttr("decomposition");
+      Rename(op, wrapped.strref());
+    } else {
+      MakeCall(op, "decomposition");
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace tenon::compiler::hlo

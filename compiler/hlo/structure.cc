@@ -1,0 +1,61 @@
+#include "compiler/hlo/structure.h"
+
+#include "compiler/ir/locations.h"
+#include "llvm/ADT/DenseSet.h"
+#include "mlir/IR/Builders.h"
+
+namespace tenon::compiler::hlo {
+namespace {
+
+absl::Status CheckRegions(mlir::Operation* parent, llvm::DenseSet<mlir::Value>& visible) {
+  for (mlir::Region& region : parent->getRegions()) {
+    if (!region.hasOneBlock() || region.front().empty()) {
+      return At(parent, InvalidArgument("a region is not one block of ops"));
+    }
+    visible.insert_range(region.getArguments());
+    for (mlir::Operation& op : region.front()) {
+      if (!llvm::all_of(op.getOperands(), [&](mlir::Value v) { return visible.contains(v); })) {
+        return At(&op, InvalidArgument("an operand is defined after it"));
+      }
+      if (op.getNumSuccessors() > 0) return At(&op, InvalidArgument("it cannot have successors"));
+      TENON_RETURN_IF_ERROR(CheckRegions(&op, visible));
+      visible.insert_range(op.getResults());
+    }
+    for (const mlir::Value argument : region.getArguments()) visible.erase(argument);
+    for (mlir::Operation& op : region.front()) {
+      for (const mlir::Value result : op.getResults()) visible.erase(result);
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+llvm::StringRef NameOf(mlir::Operation* op) {
+  const llvm::StringRef name = op->getName().getStringRef();
+  const auto [dialect, rest] = name.split('.');
+  return llvm::is_contained({"stablehlo", "mhlo", "chlo"}, dialect) ? rest : name;
+}
+
+bool IsHlo(mlir::Operation* op) {
+  return llvm::is_contained({"stablehlo", "mhlo", "chlo", "shape", "tensor", "index"},
+                            op->getName().getDialectNamespace());
+}
+
+absl::Status CheckOrder(mlir::Operation* function) {
+  llvm::DenseSet<mlir::Value> visible;
+  return CheckRegions(function, visible);
+}
+
+mlir::Operation* Rename(mlir::Operation* op, const llvm::Twine& name, int more_regions) {
+  mlir::OperationState state(op->getLoc(), name.str(), op->getOperands(), op->getResultTypes(),
+                             op->getAttrDictionary().getValue());
+  for (mlir::Region& region : op->getRegions()) state.addRegion()->takeBody(region);
+  for (int i = 0; i < more_regions; ++i) state.addRegion();
+  mlir::Operation* renamed = mlir::OpBuilder(op).create(state);
+  op->replaceAllUsesWith(renamed);
+  op->erase();
+  return renamed;
+}
+
+}  // namespace tenon::compiler::hlo

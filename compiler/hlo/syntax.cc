@@ -1,0 +1,494 @@
+// Nearly every op is spelled `name items {attributes} : types`, where an item is an operand, a
+// value or `key = value`. So one parser reads them all, and tables say what differs.
+#include "compiler/hlo/syntax.h"
+
+#include <optional>
+#include <utility>
+
+#include "llvm/ADT/StringSwitch.h"
+#include "mlir/IR/Builders.h"
+
+namespace tenon::compiler::hlo {
+namespace {
+
+using llvm::StringRef;
+using mlir::AsmParser;
+using mlir::Attribute;
+using mlir::failure;
+using mlir::ParseResult;
+using mlir::success;
+
+// The attribute that a key stands for, in one op or in any. "0" and "1" are the first and second
+// value without a key.
+struct Alias {
+  StringRef op;
+  StringRef key;
+  StringRef attribute;
+};
+constexpr Alias kAliases[] = {
+    {"broadcast", "sizes", "broadcast_sizes"},
+    {"compare", "0", "comparison_direction"},
+    {"compare", "1", "compare_type"},
+    {"composite", "0", "name"},
+    {"cstr_require", "0", "error_message"},
+    {"dynamic_iota", "dim", "iota_dimension"},
+    {"dynamic_slice", "sizes", "slice_sizes"},
+    {"fft", "length", "fft_length"},
+    {"fft", "type", "fft_type"},
+    {"iota", "dim", "iota_dimension"},
+    {"reverse", "dims", "dimensions"},
+    {"rng", "distribution", "rng_distribution"},
+    {"rng_bit_generator", "algorithm", "rng_algorithm"},
+    {"transpose", "dims", "permutation"},
+    {"", "0", "value"},
+    {"", "config", "einsum_config"},
+    {"", "dim", "dimension"},
+    {"", "dims", "broadcast_dimensions"},
+    {"", "high", "edge_padding_high"},
+    {"", "interior", "interior_padding"},
+    {"", "lhs_dilate", "lhs_dilation"},
+    {"", "low", "edge_padding_low"},
+    {"", "pad", "padding"},
+    {"", "reverse", "window_reversal"},
+    {"", "rhs_dilate", "rhs_dilation"},
+    {"", "stride", "window_strides"},
+};
+
+// What a list of types without an arrow stands for.
+enum class Typing : uint8_t {
+  kShared,    // The one type of the operands and the result; none means `index`.
+  kOperands,  // The operands' types. There is no result.
+  kPairwise,  // The types of both the operands and the results.
+  kPredicate,
+  kShape,
+  kSize,
+  kSelect,
+  kComplex,
+  kTuple,
+  kFromElements,
+  kExtract,
+};
+
+Typing TypingOf(StringRef op) {
+  return llvm::StringSwitch<Typing>(op)
+      .Cases({"return", "assuming_yield"}, Typing::kOperands)
+      .Case("optimization_barrier", Typing::kPairwise)
+      .Cases({"assuming_all", "const_witness", "cstr_broadcastable", "cstr_eq", "cstr_require",
+              "is_broadcastable", "shape_eq"},
+             Typing::kPredicate)
+      .Cases({"from_extents", "from_extent_tensor"}, Typing::kShape)
+      .Cases({"dim", "rank"}, Typing::kSize)
+      .Case("select", Typing::kSelect)
+      .Case("complex", Typing::kComplex)
+      .Case("tuple", Typing::kTuple)
+      .Case("from_elements", Typing::kFromElements)
+      .Case("extract", Typing::kExtract)
+      .Default(Typing::kShared);
+}
+
+ParseResult ParseValue(AsmParser& parser, Attribute& value);
+
+// `key = value, ...`, up to but without the bracket that closes them.
+ParseResult ParseFields(AsmParser& parser, mlir::NamedAttrList& fields) {
+  for (StringRef key; succeeded(parser.parseOptionalKeyword(&key));) {
+    Attribute value;
+    if (parser.parseEqual() || ParseValue(parser, value)) return failure();
+    fields.set(key, value);
+    (void)parser.parseOptionalComma();
+  }
+  return success();
+}
+
+// A number, a word, a string, a list or a set of fields. Leaves `value` null if none is next.
+ParseResult ParseOptionalValue(AsmParser& parser, Attribute& value) {
+  mlir::Builder& builder = parser.getBuilder();
+  std::string text;
+  int64_t number = 0;
+  if (succeeded(parser.parseOptionalKeywordOrString(&text))) {
+    value = text == "true" || text == "false" ? Attribute(builder.getBoolAttr(text == "true"))
+                                              : builder.getStringAttr(text);
+  } else if (const auto read = parser.parseOptionalInteger(number); read.has_value()) {
+    value = builder.getI64IntegerAttr(number);
+    return *read;
+  } else if (succeeded(parser.parseOptionalLSquare())) {
+    llvm::SmallVector<Attribute> items;
+    while (failed(parser.parseOptionalRSquare())) {
+      if (!items.empty() && parser.parseComma()) return failure();
+      if (ParseValue(parser, items.emplace_back())) return failure();
+    }
+    value = builder.getArrayAttr(items);
+  } else if (succeeded(parser.parseOptionalLess())) {
+    mlir::NamedAttrList fields;
+    if (ParseFields(parser, fields) || parser.parseGreater()) return failure();
+    value = fields.getDictionary(parser.getContext());
+  }
+  return success();
+}
+
+ParseResult ParseValue(AsmParser& parser, Attribute& value) {
+  if (ParseOptionalValue(parser, value)) return failure();
+  return value ? success() : parser.emitError(parser.getCurrentLocation(), "expected a value");
+}
+
+// One of the three lists in `[b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f]`.
+ParseResult ParseLayout(AsmParser& parser, const std::string& side, mlir::NamedAttrList& numbers) {
+  mlir::Builder& builder = parser.getBuilder();
+  Attribute value;
+  if (ParseValue(parser, value)) return failure();
+  const auto labels = llvm::dyn_cast<mlir::ArrayAttr>(value);
+  if (!labels || labels.size() < 2) return parser.emitError(parser.getNameLoc(), "expected axes");
+  llvm::SmallVector<int64_t> spatial(labels.size() - 2, -1);
+  for (const auto [axis, label] : llvm::enumerate(labels)) {
+    const auto place = static_cast<int64_t>(axis);
+    if (const auto letter = llvm::dyn_cast<mlir::StringAttr>(label)) {
+      const char* role = llvm::StringSwitch<const char*>(letter)
+                             .Case("b", "_batch")
+                             .Case("f", "_feature")
+                             .Case("i", "_input_feature")
+                             .Case("o", "_output_feature")
+                             .Default("_other");
+      numbers.set(side + role + "_dimension", builder.getI64IntegerAttr(place));
+    } else if (const auto number = llvm::dyn_cast<mlir::IntegerAttr>(label);
+               number && number.getValue().ult(spatial.size())) {
+      spatial[number.getValue().getZExtValue()] = place;
+    }
+  }
+  numbers.set(side + "_spatial_dimensions", builder.getDenseI64ArrayAttr(spatial));
+  return success();
+}
+
+ParseResult ParseLayouts(AsmParser& parser, mlir::NamedAttrList& numbers) {
+  if (succeeded(parser.parseOptionalKeyword("raw"))) return ParseFields(parser, numbers);
+  return failure(ParseLayout(parser, "input", numbers) || parser.parseKeyword("x") ||
+                 ParseLayout(parser, "kernel", numbers) || parser.parseArrow() ||
+                 ParseLayout(parser, "output", numbers));
+}
+
+class OpParser {
+ public:
+  OpParser(mlir::OpAsmParser& parser, mlir::OperationState& state)
+      : parser_(parser),
+        builder_(parser.getBuilder()),
+        state_(state),
+        name_(state.name.stripDialect()) {}
+
+  ParseResult Parse() {
+    const StringRef dialect = state_.name.getDialectNamespace();
+    if (name_ == "reduce" && dialect != "shape") return ParseReduce();
+    if (name_ == "while") return ParseWhile();
+    if (name_ == "assuming") return ParseAssuming();
+    if (name_ == "optimization_barrier" && ParseAttributes()) return failure();
+    if (name_ == "composite" && ParseItem()) return failure();
+    if (mlir::StringAttr target; succeeded(parser_.parseOptionalSymbolName(target))) {
+      state_.attributes.set("call_target_name", target);
+    }
+    if (succeeded(parser_.parseOptionalLParen())) {
+      if (ParseItems() || parser_.parseRParen()) return failure();
+      if (name_ == "optimization_barrier") return success();  // It is empty, and has no types.
+    } else if (name_ == "constant" && dialect != "index") {
+      return ParseConstant();
+    }
+    return failure(ParseItems() || ParseAttributes() || ParseTypes());
+  }
+
+ private:
+  using Operand = mlir::OpAsmParser::UnresolvedOperand;
+  using Argument = mlir::OpAsmParser::Argument;
+
+  ParseResult Error(const llvm::Twine& message) {
+    return parser_.emitError(parser_.getNameLoc(), message);
+  }
+
+  void Set(StringRef key, Attribute value) {
+    const Alias* alias = llvm::find_if(kAliases, [&](const Alias& candidate) {
+      return candidate.key == key && (candidate.op.empty() || candidate.op == name_);
+    });
+    state_.attributes.set(alias == std::end(kAliases) ? key : alias->attribute, value);
+  }
+
+  ParseResult ParseAttributes() {
+    mlir::NamedAttrList more;
+    if (parser_.parseOptionalAttrDict(more)) return failure();
+    for (const mlir::NamedAttribute item : more) {
+      state_.attributes.set(item.getName(), item.getValue());
+    }
+    return success();
+  }
+
+  ParseResult ParseItems() {
+    do {
+      if (ParseItem()) return failure();
+    } while (succeeded(parser_.parseOptionalComma()));
+    return success();
+  }
+
+  // It may be absent.
+  ParseResult ParseItem() {
+    Operand operand;
+    if (const auto read = parser_.parseOptionalOperand(operand); read.has_value()) {
+      operands_.push_back(operand);
+      if (failed(*read)) return failure();
+      return succeeded(parser_.parseOptionalLSquare()) ? ParseSubscript() : success();
+    }
+    Attribute value;
+    if (ParseOptionalValue(parser_, value)) return failure();
+    const auto key = llvm::dyn_cast_if_present<mlir::StringAttr>(value);
+    if (key && !key.empty() && succeeded(parser_.parseOptionalEqual())) return ParseKeyed(key);
+    if (value) Set(std::to_string(values_without_key_++), value);
+    return success();
+  }
+
+  ParseResult ParseKeyed(StringRef key) {
+    if (key == "dim_numbers") return ParseLayouts(parser_, state_.attributes);
+    if (key == "window") {
+      mlir::NamedAttrList fields;
+      if (parser_.parseLBrace() || ParseFields(parser_, fields)) return failure();
+      for (const mlir::NamedAttribute field : fields) Set(field.getName(), field.getValue());
+      return parser_.parseRBrace();
+    }
+    if (key == "format") return ParseFloatFormat();
+    Attribute value;
+    if (ParseValue(parser_, value)) return failure();
+    if (key != "batching_dims" && key != "contracting_dims") {
+      Set(key, value);
+      return success();
+    }
+    const std::string axes = key.drop_back(1).str() + "ensions";
+    Set("lhs_" + axes, std::exchange(value, nullptr));
+    if (parser_.parseKeyword("x") || ParseValue(parser_, value)) return failure();
+    Set("rhs_" + axes, value);
+    return success();
+  }
+
+  ParseResult ParseFloatFormat() {
+    StringRef format;
+    int64_t exponent = 0;
+    int64_t mantissa = 0;
+    if (parser_.parseKeyword(&format)) return failure();
+    if (!format.consume_front("e") || format.consumeInteger(10, exponent) ||
+        !format.consume_front("m") || format.getAsInteger(10, mantissa)) {
+      return Error("expected a format such as e5m10");
+    }
+    Set("exponent_bits", builder_.getI64IntegerAttr(exponent));
+    Set("mantissa_bits", builder_.getI64IntegerAttr(mantissa));
+    return success();
+  }
+
+  // What follows the "[" of `%x[1]`, `%x[%i, %j]` or `%x [0:4, 1:9:2]`.
+  ParseResult ParseSubscript() {
+    if (name_ == "extract") {
+      return failure(parser_.parseOperandList(operands_) || parser_.parseRSquare());
+    }
+    if (name_ != "slice") {
+      Attribute index;
+      if (ParseValue(parser_, index)) return failure();
+      Set("index", index);
+      return parser_.parseRSquare();
+    }
+    llvm::SmallVector<int64_t> starts;
+    llvm::SmallVector<int64_t> limits;
+    llvm::SmallVector<int64_t> strides;
+    while (failed(parser_.parseOptionalRSquare())) {
+      if ((!starts.empty() && parser_.parseComma()) ||
+          parser_.parseInteger(starts.emplace_back()) || parser_.parseColon() ||
+          parser_.parseInteger(limits.emplace_back())) {
+        return failure();
+      }
+      strides.push_back(1);
+      if (succeeded(parser_.parseOptionalColon()) && parser_.parseInteger(strides.back())) {
+        return failure();
+      }
+    }
+    Set("start_indices", builder_.getDenseI64ArrayAttr(starts));
+    Set("limit_indices", builder_.getDenseI64ArrayAttr(limits));
+    Set("strides", builder_.getDenseI64ArrayAttr(strides));
+    return success();
+  }
+
+  ParseResult Resolve(mlir::TypeRange operands, mlir::TypeRange results) {
+    llvm::append_range(state_.types, results);
+    return parser_.resolveOperands(operands_, operands, parser_.getNameLoc(), state_.operands);
+  }
+
+  // For operands of which all but `first` have the type `rest`.
+  ParseResult Resolve(mlir::Type first, mlir::Type rest, mlir::Type result) {
+    llvm::SmallVector<mlir::Type> types(operands_.size(), rest);
+    if (!types.empty()) types.front() = first;
+    return Resolve(types, llvm::ArrayRef(result));
+  }
+
+  ParseResult ParseTypes() {
+    llvm::SmallVector<mlir::Type> types;
+    llvm::SmallVector<mlir::Type> results;
+    if (parser_.parseOptionalColonTypeList(types)) return failure();
+    if (types.size() == 1) {
+      if (const auto function = llvm::dyn_cast<mlir::FunctionType>(types[0])) {
+        return Resolve(function.getInputs(), function.getResults());
+      }
+    }
+    if (succeeded(parser_.parseOptionalKeyword("to"))
+            ? parser_.parseType(results.emplace_back())
+            : parser_.parseOptionalArrowTypeList(results)) {
+      return failure();
+    }
+    return results.empty() ? ResolveShortForm(types) : Resolve(types, results);
+  }
+
+  ParseResult ResolveShortForm(llvm::ArrayRef<mlir::Type> types) {
+    const mlir::Type index = builder_.getIndexType();
+    const mlir::Type truth = builder_.getI1Type();
+    const mlir::Type first = types.empty() ? index : types.front();
+    const auto tensor = llvm::dyn_cast<mlir::TensorType>(first);
+    const mlir::Type element = tensor ? tensor.getElementType() : first;
+    switch (TypingOf(name_)) {
+      case Typing::kOperands:
+        return Resolve(types, {});
+      case Typing::kPairwise:
+        return Resolve(types, types);
+      case Typing::kPredicate:
+        return types.empty() ? Resolve(truth, truth, truth) : Resolve(types, llvm::ArrayRef(truth));
+      case Typing::kShape:
+        return Resolve(types, {mlir::RankedTensorType::get({mlir::ShapedType::kDynamic}, index)});
+      case Typing::kSize:
+        return Resolve(first, index, index);
+      case Typing::kSelect:
+        if (types.size() != 2) return Error("expected the types of the predicate and the result");
+        return Resolve(first, types[1], types[1]);
+      case Typing::kComplex: {
+        const auto complex = llvm::dyn_cast<mlir::ComplexType>(element);
+        if (!tensor || !complex) return Error("expected a tensor of complex numbers");
+        const mlir::Type part = tensor.cloneWith(std::nullopt, complex.getElementType());
+        return Resolve(part, part, first);
+      }
+      case Typing::kTuple:
+        if (const auto tuple = llvm::dyn_cast<mlir::TupleType>(first)) {
+          return Resolve(tuple.getTypes(), llvm::ArrayRef(first));
+        }
+        return Error("expected a tuple type");
+      case Typing::kFromElements:
+        return Resolve(element, element, first);
+      case Typing::kExtract:
+        return Resolve(first, index, element);
+      case Typing::kShared:
+        break;
+    }
+    return Resolve(first, first, first);
+  }
+
+  ParseResult ParseConstant() {
+    mlir::TypedAttr value;
+    if (ParseAttributes() || parser_.parseAttribute(value)) return failure();
+    Set("value", value);
+    state_.addTypes(value.getType());
+    return success();
+  }
+
+  ParseResult ParseAssuming() {
+    llvm::SmallVector<mlir::Type> results;
+    const mlir::Type witness = builder_.getI1Type();
+    return failure(parser_.parseOperand(operands_.emplace_back()) ||
+                   parser_.parseOptionalArrowTypeList(results) ||
+                   Resolve(llvm::ArrayRef(witness), results) ||
+                   parser_.parseRegion(*state_.addRegion()) || ParseAttributes());
+  }
+
+  ParseResult ParseWhile() {
+    llvm::SmallVector<Argument> arguments;
+    llvm::SmallVector<mlir::Type> types;
+    if (parser_.parseAssignmentList(arguments, operands_) ||
+        parser_.parseOptionalColonTypeList(types) || Resolve(types, types) ||
+        parser_.parseOptionalAttrDictWithKeyword(state_.attributes)) {
+      return failure();
+    }
+    for (auto [argument, type] : llvm::zip(arguments, types)) argument.type = type;
+    return failure(
+        parser_.parseKeyword("cond") || parser_.parseRegion(*state_.addRegion(), arguments) ||
+        parser_.parseKeyword("do") || parser_.parseRegion(*state_.addRegion(), arguments));
+  }
+
+  ParseResult ParseReduce() {
+    llvm::SmallVector<Operand> initial;
+    do {
+      if (parser_.parseLParen() || parser_.parseOperand(operands_.emplace_back()) ||
+          parser_.parseKeyword("init") || parser_.parseColon() ||
+          parser_.parseOperand(initial.emplace_back()) || parser_.parseRParen()) {
+        return failure();
+      }
+    } while (succeeded(parser_.parseOptionalComma()));
+    operands_.append(initial);
+    std::optional<mlir::OperationName> applied;
+    if (succeeded(parser_.parseOptionalKeyword("applies"))) {
+      applied = parser_.parseCustomOperationName();
+      if (!applied) return failure();
+    }
+    if (parser_.parseKeyword("across") || ParseItem() || ParseAttributes() || ParseTypes()) {
+      return failure();
+    }
+    return applied ? BuildReducer(*applied) : ParseReducer();
+  }
+
+  // Its arguments come in pairs, of an accumulator and an element.
+  ParseResult ParseReducer() {
+    llvm::SmallVector<Argument> accumulators;
+    llvm::SmallVector<Argument> elements;
+    if (parser_.parseKeyword("reducer")) return failure();
+    while (succeeded(parser_.parseOptionalLParen())) {
+      if (parser_.parseArgument(accumulators.emplace_back(), /*allowType=*/true) ||
+          parser_.parseComma() ||
+          parser_.parseArgument(elements.emplace_back(), /*allowType=*/true) ||
+          parser_.parseRParen()) {
+        return failure();
+      }
+    }
+    accumulators.append(elements);
+    return parser_.parseRegion(*state_.addRegion(), accumulators);
+  }
+
+  ParseResult BuildReducer(mlir::OperationName applied) {
+    if (applied.isRegistered()) return Error("expected a StableHLO op after \"applies\"");
+    const mlir::Type scalar = state_.operands.back().getType();
+    const mlir::Location place = state_.location;
+    mlir::OpBuilder builder(parser_.getContext());
+    mlir::Block* body =
+        builder.createBlock(state_.addRegion(), {}, {scalar, scalar}, {place, place});
+    mlir::Operation* op =
+        builder.create(place, applied.getIdentifier(), body->getArguments(), scalar);
+    builder.create(place, builder.getStringAttr("stablehlo.return"), op->getResults());
+    return success();
+  }
+
+  mlir::OpAsmParser& parser_;
+  mlir::Builder& builder_;
+  mlir::OperationState& state_;
+  StringRef name_;
+  llvm::SmallVector<Operand> operands_;
+  int values_without_key_ = 0;
+};
+
+}  // namespace
+
+ParseResult ParseOp(mlir::OpAsmParser& parser, mlir::OperationState& state) {
+  return OpParser(parser, state).Parse();
+}
+
+Attribute ParseAttribute(AsmParser& parser) {
+  StringRef kind;
+  StringRef enumerator;
+  if (parser.parseKeyword(&kind)) return nullptr;
+  if (succeeded(parser.parseOptionalKeyword(&enumerator))) {
+    return parser.getBuilder().getStringAttr(enumerator);
+  }
+  // The others, such as precisions, bounds and aliases, change no result.
+  if (!llvm::is_contained({"conv", "dot", "gather", "scatter"}, kind)) {
+    return parser.getBuilder().getUnitAttr();
+  }
+  mlir::NamedAttrList fields;
+  if (parser.parseLess() ||
+      (kind == "conv" ? ParseLayouts(parser, fields) : ParseFields(parser, fields)) ||
+      parser.parseGreater()) {
+    return nullptr;
+  }
+  return fields.getDictionary(parser.getContext());
+}
+
+}  // namespace tenon::compiler::hlo
