@@ -44,9 +44,8 @@ constexpr Pass kTfPasses[] = {
     {"tenon-push-slices", kOptimizing, PushSlices, "Compute only the rows that a slice reads"},
     {"tenon-simplify-windows", kFusing, SimplifyWindows, "Absorb padding, and move strides up"},
 
-    // 8-bit weights. Those that no integer product takes are widened.
+    // 8-bit weights.
     {"tenon-narrow-products", kFusing, quant::NarrowProducts, "Multiply 8-bit operands as they are"},
-    {"tenon-widen-weights-at-load", kFusing, quant::WidenWeightsAtLoad, "Dequantize weights once"},
 
     // Sideways fusion.
     {"tenon-widen-columns", kFusing, WidenColumns, "Join like columns before they are transformed"},
@@ -58,6 +57,7 @@ constexpr Pass kTfPasses[] = {
     {"tenon-absorb-matmul-transposes", kFusing, AbsorbMatMulTransposes,
      "Make the transposes around a batched product its strides"},
     {"tenon-fuse-convolutions", kFusing, FuseConvolutions, "Pack filters, and fuse what follows"},
+    {"tenon-widen-weights-at-load", kFusing, quant::WidenWeightsAtLoad, "Dequantize weights once"},
 
     // Elementwise fusion.
     {"tenon-fuse-elementwise", kFusing, FuseElementwise, "Turn runs of float ops into _Fused ops"},

@@ -3,6 +3,7 @@
 #include "compiler/graph/tensor_protos.h"
 #include "compiler/ir/ops.h"
 #include "compiler/ir/types.h"
+#include "compiler/quant/quant.h"
 #include "compiler/tf1/signatures.h"
 #include "llvm/ADT/StringSwitch.h"
 
@@ -15,6 +16,8 @@ constexpr int64_t kMaxResultsInLists = 4'000'000;
 // Empty if Tenon does not know the op.
 std::string_view SignatureOf(mlir::MLIRContext* context, std::string_view op) {
   if (const OpDef* def = FindOp(context, op)) return def->signature();
+  if (const std::string_view quantized = quant::SignatureOf(op); !quantized.empty())
+    return quantized;
   return llvm::StringSwitch<std::string_view>(op)
       .Cases({"Const", "HostConst", "Placeholder", "PlaceholderV2"}, "-> dtype")
       .Cases({"NoOp", "ControlTrigger", "InitializeTableFromTextFileV2"}, "->")

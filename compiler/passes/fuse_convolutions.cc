@@ -4,6 +4,7 @@
 #include "compiler/passes/epilogue.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/windows.h"
+#include "compiler/quant/quant.h"
 #include "ops/engines/winograd.h"
 
 namespace tenon::compiler {
@@ -56,18 +57,23 @@ struct Epilogue {
 // A fused op's name, and its filter as it wants it.
 struct StoredFilter {
   std::string_view op;
-  Tensor filter;
+  mlir::Value filter;
 };
 
-absl::StatusOr<StoredFilter> Store(const ConvSpec& spec, bool depthwise,
-                                   const std::vector<float>& weights) {
+absl::StatusOr<StoredFilter> Store(const ConvSpec& spec, bool depthwise, const Tensor& plain,
+                                   const std::vector<float>& scale, Rewriter& rewriter) {
+  std::vector<float> weights(plain.values<float>().begin(), plain.values<float>().end());
+  for (size_t row = 0; row < weights.size(); row += spec.filters) {
+    for (int64_t i = 0; i < spec.filters; ++i) weights[row + i] *= scale[i];
+  }
+  if (!AreFinite(weights)) return OutOfRange("not finite");
   const Window& window = spec.window;
   Shape shape = {window.height.taps, window.width.taps, spec.group_channels(), spec.filters};
   if (depthwise) {
     shape[2] = spec.groups;
     shape[3] = spec.group_filters();
-    TENON_ASSIGN_OR_RETURN(Tensor filter, Tensor::FromValues<float>(shape, weights));
-    return StoredFilter{"_FusedDepthwiseConv2D", std::move(filter)};
+    TENON_ASSIGN_OR_RETURN(const Tensor filter, Tensor::FromValues<float>(shape, weights));
+    return StoredFilter{"_FusedDepthwiseConv2D", rewriter.Constant(filter)};
   }
   if (const std::optional<int> tile = ChooseWinogradTile(spec)) {
     shape = WinogradFilterShape(*tile, window.channels, spec.filters);
@@ -75,37 +81,55 @@ absl::StatusOr<StoredFilter> Store(const ConvSpec& spec, bool depthwise,
     TransformWinogradFilter(*tile, weights.data(), window.channels, spec.filters,
                             filter.mutable_data<float>());
     if (AreFinite(filter.values<float>()))
-      return StoredFilter{"_WinogradConv2D", std::move(filter)};
+      return StoredFilter{"_WinogradConv2D", rewriter.Constant(filter)};
     shape = {kWinogradTaps, kWinogradTaps, window.channels, spec.filters};
   }
   TENON_ASSIGN_OR_RETURN(Tensor filter, Tensor::Allocate(DType::kFloat32, shape));
   PackFilter(weights.data(), spec.Terms(), spec.filters, spec.groups, filter.mutable_data<float>());
-  return StoredFilter{"_PackedConv2D", std::move(filter)};
+  return StoredFilter{"_PackedConv2D", rewriter.Constant(filter)};
+}
+
+// The same in ops, which will run at load.
+absl::StatusOr<StoredFilter> StoreAtLoad(const ConvSpec& spec, bool depthwise, mlir::Value filter,
+                                         const std::vector<float>& scale, Rewriter& rewriter) {
+  if (!AreFinite(scale)) return OutOfRange("not finite");
+  const auto reshape = [&](int64_t rows, int64_t columns) {
+    const Ints sizes = {spec.window.height.taps, spec.window.width.taps, rows, columns};
+    filter = rewriter.Build("Reshape", {filter, rewriter.IntVector(sizes, DType::kInt64)});
+  };
+  reshape(spec.group_channels(), spec.filters);
+  TENON_ASSIGN_OR_RETURN(const Tensor factors, Tensor::FromValues<float>({spec.filters}, scale));
+  filter = rewriter.Build("Mul", {filter, rewriter.Constant(factors)});
+  if (depthwise) {
+    reshape(spec.groups, spec.group_filters());
+    return StoredFilter{"_FusedDepthwiseConv2D", filter};
+  }
+  const int64_t tile = ChooseWinogradTile(spec).value_or(0);
+  return StoredFilter{
+      tile == 0 ? "_PackedConv2D" : "_WinogradConv2D",
+      rewriter.Build("_PackWeights", filter, {{"groups", spec.groups}, {"winograd_tile", tile}})};
 }
 
 bool FuseConvolution(mlir::Operation* op, Rewriter& rewriter) {
   std::optional<ConvolutionNode> node = ConvolutionNode::Of(op);
   if (!node || DTypeOf(op->getResult(0)) != DType::kFloat32) return false;
   const std::optional<Tensor> filter = ConstantOf(op->getOperand(1));
-  if (!filter) return false;
+  if (!filter && !quant::IsWidenedWeights(op->getOperand(1))) return false;
   ConvSpec& spec = node->spec;
   const mlir::Value input = op->getOperand(0);
   const bool depthwise = spec.groups > 1 && spec.group_channels() == 1;
-  spec.skip_zeros = FollowsRelu(input);
+  spec.skip_zeros = filter && FollowsRelu(input);
 
   const Epilogue epilogue(op, spec.filters, /*takes_residual=*/!depthwise);
-  std::vector<float> weights(filter->values<float>().begin(), filter->values<float>().end());
-  for (size_t row = 0; row < weights.size(); row += spec.filters) {
-    for (int64_t i = 0; i < spec.filters; ++i) weights[row + i] *= epilogue.scale[i];
-  }
-  if (!AreFinite(weights) || !AreFinite(epilogue.bias)) return false;
-  const absl::StatusOr<StoredFilter> stored = Store(spec, depthwise, weights);
+  if (!AreFinite(epilogue.bias)) return false;
+  rewriter.InsertBefore(epilogue.last);
+  const absl::StatusOr<StoredFilter> stored =
+      filter ? Store(spec, depthwise, *filter, epilogue.scale, rewriter)
+             : StoreAtLoad(spec, depthwise, op->getOperand(1), epilogue.scale, rewriter);
   const absl::StatusOr<Tensor> bias = Tensor::FromValues<float>({spec.filters}, epilogue.bias);
   if (!stored.ok() || !bias.ok()) return false;
 
-  rewriter.InsertBefore(epilogue.last);
-  llvm::SmallVector<mlir::Value> operands = {input, rewriter.Constant(stored->filter),
-                                             rewriter.Constant(*bias)};
+  llvm::SmallVector<mlir::Value> operands = {input, stored->filter, rewriter.Constant(*bias)};
   if (epilogue.residual) operands.push_back(epilogue.residual);
   Attributes attributes = AttributesOf(node->window, {{"activation", NameOf(epilogue.activation)}});
   if (stored->op == "_PackedConv2D" && spec.skip_zeros) attributes.push_back({"skip_zeros", true});

@@ -140,7 +140,8 @@ Lowered LowerTfOp(Node& node, const mlir::SymbolTable& symbols) {
   if (Is(op, "Const")) return Single(LowerStoredConstant(node));
   if (Is(op, "PartitionedCall")) return LowerCall(node, symbols);
   const OpDef* def = DefOf(op);
-  if (def == nullptr) return LowerUniformOp(node);
+  if (def == nullptr)
+    return OpName(op).starts_with("Uniform") ? LowerUniformOp(node) : LowerRangeOp(node);
   const bool ignores_scales = EffectsOf(op) != Effects::kNone || def->reads_only_shapes() ||
                               llvm::StringRef(OpName(op)).contains_insensitive("quantize") ||
                               IsAnyOf(op, {"Bitcast", "Cast", "Fill", "IdentityN"});
@@ -212,7 +213,7 @@ absl::Status LowerQuantizedAndTfl(mlir::ModuleOp module) {
   });
   std::vector<TypedOp> ops;
   module.walk([&](mlir::Operation* op) {
-    if (IsIn(op, {"tfl"}) || IsQuant(op) || OpName(op).starts_with("UniformQuantized") ||
+    if (IsIn(op, {"tfl"}) || IsQuant(op) || !SignatureOf(OpName(op)).empty() ||
         ((IsHlo(op) || IsIn(op, {"tf"})) && HasQuantizedTypes(op))) {
       ops.push_back(
           {op, llvm::to_vector(op->getOperandTypes()), llvm::to_vector(op->getResultTypes())});

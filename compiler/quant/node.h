@@ -49,8 +49,8 @@ class Node : public Rewriter {
   void Express();
   std::vector<DType> ResultTypes() const;
 
-  // An attribute that is malformed, or absent without a default, is noted in attribute_status(). Its
-  // value is then harmless.
+  // An attribute that is malformed, or absent without a default, is noted in attribute_status().
+  // Its value is then harmless.
   int64_t Int(llvm::StringRef name, std::optional<int64_t> absent = std::nullopt);
   bool Flag(llvm::StringRef name) { return Int(name, 0) != 0; }
   float Float(llvm::StringRef name, std::optional<float> absent = std::nullopt);
@@ -86,6 +86,9 @@ Lowered Single(const absl::StatusOr<mlir::Value>& value);
 
 // Lowers UniformQuantizedDot, and the other tf ops on quantized operands that are several of ours.
 Lowered LowerUniformOp(Node& node);
+
+// Lowers QuantizedMatMul, Requantize, and the other tf ops whose tensors come with their ranges.
+Lowered LowerRangeOp(Node& node);
 
 // The tf.Const for an op whose `value` holds its result's storage integers.
 absl::StatusOr<mlir::Value> LowerStoredConstant(Node& node);

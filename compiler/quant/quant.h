@@ -2,6 +2,8 @@
 #ifndef TENON_COMPILER_QUANT_QUANT_H_
 #define TENON_COMPILER_QUANT_QUANT_H_
 
+#include <string_view>
+
 #include "mlir/IR/BuiltinOps.h"
 #include "tenon/status.h"
 
@@ -12,13 +14,20 @@ namespace tenon::compiler::quant {
 // unless it only moves elements. What Tenon lacks stays, for CheckSupported to list.
 absl::Status LowerQuantizedAndTfl(mlir::ModuleOp module);
 
+// The results of a tf op that it replaces, as a signature lists them; empty for any other op.
+std::string_view SignatureOf(std::string_view op);
+
 // Turns int32 products of widened 8-bit operands into integer products, and packs their weights.
 absl::Status NarrowProducts(mlir::ModuleOp module);
 
-// Whether `op` turns a large 8-bit constant into a wider type, so that folding it would grow the file.
+// Whether `op` turns a large 8-bit constant into a wider type, so that folding it would grow the
+// file.
 bool WidensWeights(mlir::Operation* op);
 
-// Moves such ops, and the arithmetic on their results alone, into an initializer.
+// Whether `value` comes from such ops and constants alone, by a few ops that are sure to succeed.
+bool IsWidenedWeights(mlir::Value value);
+
+// Has an initializer compute all such values.
 absl::Status WidenWeightsAtLoad(mlir::ModuleOp module);
 
 }  // namespace tenon::compiler::quant

@@ -6,7 +6,6 @@
 #include "compiler/passes/epilogue.h"
 #include "compiler/quant/quant.h"
 #include "mlir/IR/IRMapping.h"
-#include "ops/engines/gemm.h"
 
 namespace tenon::compiler::quant {
 namespace {
@@ -18,48 +17,28 @@ int64_t CountElements(mlir::ValueRange values) {
   int64_t count = 0;
   for (mlir::Value value : values) {
     const PartialShape shape = ShapeOf(value);
-    if (!shape || !shape->IsValid() || __builtin_add_overflow(count, shape->num_elements(), &count)) {
+    if (!shape || !shape->IsValid() ||
+        __builtin_add_overflow(count, shape->num_elements(), &count)) {
       return kUnknownSize;
     }
   }
   return count;
 }
 
-// The ops of a function that widen weights, or work on nothing but such weights and constants.
-llvm::SetVector<mlir::Operation*> FindWidening(FuncOp function) {
-  llvm::SetVector<mlir::Operation*> found;
-  const auto is_widened = [&](mlir::Value value) { return found.contains(value.getDefiningOp()); };
-  function.walk([&](mlir::Operation* op) {
-    const bool follows =
-        (IsElementwise(op) || IsAnyOf(op, {"ConcatV2", "ExpandDims", "Reshape", "ReverseV2", "Slice",
-                                           "Squeeze", "Transpose"})) &&
-        llvm::any_of(op->getOperands(), is_widened) &&
-        llvm::all_of(op->getOperands(), [&](mlir::Value v) { return is_widened(v) || IsConstant(v); });
-    if (!follows && !WidensWeights(op)) return;
-    // A known shape shows that the op accepts its operands, so it will not fail the load.
-    const int64_t count = CountElements(op->getResults());
-    if (IsKnown(count) && count <= CountElements(op->getOperands())) found.insert(op);
-  });
-  return found;
-}
-
-// The order of PackPanels, in ops.
-mlir::Value BuildPacking(mlir::Value matrix, int64_t k, int64_t n, Rewriter& rewriter) {
-  if (n <= kPanelColumns) return matrix;
-  const auto reshape = [&](mlir::Value value, const Ints& sizes) {
-    return rewriter.Build("Reshape", {value, rewriter.IntVector(sizes, DType::kInt64)});
-  };
-  const auto columns = [&](int64_t first, int64_t count) {
-    return rewriter.Build("Slice", {matrix, rewriter.IntVector({0, first}, DType::kInt64),
-                                    rewriter.IntVector({k, count}, DType::kInt64)});
-  };
-  const int64_t whole = n / kPanelColumns * kPanelColumns;
-  const mlir::Value panels =
-      rewriter.Build("Transpose", {reshape(columns(0, whole), {k, -1, kPanelColumns}),
-                                   rewriter.IntVector({1, 0, 2})});
-  const mlir::Value rest = reshape(columns(whole, n - whole), {k * (n - whole)});
-  return reshape(rewriter.Build("ConcatV2", {reshape(panels, {-1}), rest, rewriter.IntScalar(0)}),
-                 {k, n});
+// `budget` is how many more ops may be looked at.
+bool IsWidened(mlir::Value value, int& budget) {
+  mlir::Operation* op = value.getDefiningOp();
+  if (op == nullptr || --budget < 0) return false;
+  const bool follows =
+      (IsElementwise(op) || IsAnyOf(op, {"ConcatV2", "ExpandDims", "Reshape", "ReverseV2", "Slice",
+                                         "Squeeze", "Transpose", "_PackWeights"})) &&
+      !llvm::all_of(op->getOperands(), IsConstant) &&
+      llvm::all_of(op->getOperands(),
+                   [&](mlir::Value v) { return IsConstant(v) || IsWidened(v, budget); });
+  if (!follows && !WidensWeights(op)) return false;
+  // A known shape shows that the op accepts its operands, so it will not fail the load.
+  const int64_t count = CountElements(value);
+  return IsKnown(count) && (Is(op, "_PackWeights") || count <= CountElements(op->getOperands()));
 }
 
 // The rules for dense layers need constant weights, so this one makes the layer itself.
@@ -67,7 +46,8 @@ void MakeDenseLayer(mlir::Operation* product) {
   const bool is_plain = Is(product, "MatMul");
   const int rank = RankOf(product->getOperand(0));
   if (DTypeOf(product->getResult(0)) != DType::kFloat32 || RankOf(product->getOperand(1)) != 2 ||
-      (is_plain ? rank != 2 : rank < 2) || Attr<bool>(product, is_plain ? "transpose_a" : "adj_x")) {
+      (is_plain ? rank != 2 : rank < 2) ||
+      Attr<bool>(product, is_plain ? "transpose_a" : "adj_x")) {
     return;
   }
   Rewriter rewriter(product);
@@ -77,7 +57,7 @@ void MakeDenseLayer(mlir::Operation* product) {
   }
   const Shape shape = ShapeOf(matrix).value_or(Shape{0, 0});
   if (shape.num_elements() <= 0) return;
-  DenseLayer layer = {product->getOperand(0), BuildPacking(matrix, shape[0], shape[1], rewriter)};
+  DenseLayer layer = {product->getOperand(0), rewriter.Build("_PackWeights", matrix)};
   mlir::Operation* last = product;
   if (const std::optional<ChannelAffine> affine = FindChannelAffine(last->getResult(0));
       affine && affine->scale.empty()) {
@@ -94,11 +74,10 @@ void MakeDenseLayer(mlir::Operation* product) {
 }
 
 void MakeDenseLayers(FuncOp function) {
-  const llvm::SetVector<mlir::Operation*> widening = FindWidening(function);
   llvm::SmallVector<mlir::Operation*> products;
   function.walk([&](mlir::Operation* op) {
     if (IsAnyOf(op, {"BatchMatMulV2", "MatMul"}) && !op->use_empty() &&
-        widening.contains(op->getOperand(1).getDefiningOp())) {
+        IsWidenedWeights(op->getOperand(1))) {
       products.push_back(op);
     }
   });
@@ -122,7 +101,10 @@ class Mover {
   }
 
   void MoveOutOf(FuncOp function) {
-    const llvm::SetVector<mlir::Operation*> widening = FindWidening(function);
+    llvm::SetVector<mlir::Operation*> widening;
+    function.walk([&](mlir::Operation* op) {
+      if (op->getNumResults() == 1 && IsWidenedWeights(op->getResult(0))) widening.insert(op);
+    });
     if (widening.empty()) return;
     if (!initializer_) AddInitializer(function);
     mlir::IRMapping copies;
@@ -194,6 +176,11 @@ bool WidensWeights(mlir::Operation* op) {
   const DType stored = DTypeOf(op->getOperand(0));
   return (stored == DType::kInt8 || stored == DType::kUint8) &&
          SizeOf(DTypeOf(op->getResult(0))) > 1 && CountElements(op->getOperand(0)) >= kMinWeights;
+}
+
+bool IsWidenedWeights(mlir::Value value) {
+  int budget = 32;
+  return IsWidened(value, budget);
 }
 
 absl::Status WidenWeightsAtLoad(mlir::ModuleOp module) {

@@ -1,4 +1,5 @@
 // Ops that TensorFlow Lite leaves to TensorFlow, or to the host.
+#include "compiler/graph/node_converter.h"
 #include "compiler/tfl/lower.h"
 #include "flatbuffers/flexbuffers.h"
 
@@ -14,7 +15,8 @@ mlir::Attribute AttributeOf(flexbuffers::Reference value, mlir::Builder& builder
   if (in_list || value.IsMap()) return nullptr;
   const auto list_of = [&](const auto& vector) -> mlir::Attribute {
     llvm::SmallVector<mlir::Attribute> items;
-    for (size_t i = 0; i < vector.size(); ++i) items.push_back(AttributeOf(vector[i], builder, true));
+    for (size_t i = 0; i < vector.size(); ++i)
+      items.push_back(AttributeOf(vector[i], builder, true));
     return llvm::is_contained(items, mlir::Attribute()) ? nullptr : builder.getArrayAttr(items);
   };
   if (value.IsTypedVector()) return list_of(value.AsTypedVector());
@@ -47,6 +49,29 @@ absl::Status SetAttributes(const std::vector<uint8_t>& options, const OpDef& def
   return absl::OkStatus();
 }
 
+// A Flex op's options are its name, and then its NodeDef.
+absl::StatusOr<mlir::Operation*> CreateFlexOp(Node& node, const std::string& name,
+                                              const std::vector<uint8_t>& options) {
+  proto::Node definition;
+  if (!options.empty()) {
+    TENON_ASSIGN_OR_RETURN(const flexbuffers::Reference root, RootOf(options));
+    if (!root.IsVector() || !root.AsVector()[1].IsString()) {
+      return InvalidArgument("custom_option does not hold a NodeDef");
+    }
+    TENON_RETURN_IF_ERROR(
+        ParseBinary(root.AsVector()[1].AsString().str(), "its NodeDef", definition));
+  }
+  definition.set_op(name);
+  NodeConverter converter(proto::Graph::default_instance(), proto::OpList::default_instance(),
+                          node.op()->getParentOfType<mlir::ModuleOp>());
+  TENON_ASSIGN_OR_RETURN(const mlir::OperationState state,
+                         converter.Convert(definition, /*in_function=*/true));
+  mlir::Operation* op =
+      node.Recreate(state.name.getStringRef(), node.operands(), node.ResultTypes());
+  op->setAttrs(state.attributes);
+  return op;
+}
+
 }  // namespace
 
 Lowered Custom(Node& node) {
@@ -55,6 +80,10 @@ Lowered Custom(Node& node) {
   const std::string bytes = node.Text("custom_option", "");
   const std::vector<uint8_t> options(bytes.begin(), bytes.end());
   const OpDef* def = FindOp(node.context(), code);
+  if (llvm::StringRef name = code; def == nullptr && name.consume_front("Flex")) {
+    TENON_ASSIGN_OR_RETURN(mlir::Operation* const op, CreateFlexOp(node, name.str(), options));
+    return std::optional<Values>(op->getResults());
+  }
   if (def == nullptr) return Unimplemented('"', code, '"');
   mlir::Operation* op = node.Recreate("tf." + code, node.operands(), node.ResultTypes());
   TENON_RETURN_IF_ERROR(SetAttributes(options, *def, op));
@@ -78,7 +107,8 @@ Lowered CustomTf(Node& node) {
   op->getBlock()->getOperations().splice(op->getIterator(), body.getOperations(), body.begin(),
                                          body.back().getIterator());
   Values results;
-  for (mlir::Value value : body.back().getOperands()) results.push_back(node.Build("Identity", value));
+  for (mlir::Value value : body.back().getOperands())
+    results.push_back(node.Build("Identity", value));
   return std::optional(results);
 }
 

@@ -16,11 +16,6 @@ constexpr int32_t kMaxPlainZero = 1 << 14;
 
 uint8_t FlipOfWeights(DType dtype) { return dtype == DType::kUint8 ? 0x80 : 0; }
 
-// Where an element lies in a panel of `width` columns.
-int64_t PlaceInPanel(int64_t row, int64_t column, int64_t k, int64_t width) {
-  return (row | 1) < k ? (row & ~1) * width + 2 * column + row % 2 : row * width + column;
-}
-
 struct Matrix {
   const uint8_t* data;
   int64_t k;
@@ -37,13 +32,16 @@ void PackPanel(const simd::IntegerKernels& kernels, const Matrix& b, int64_t fir
     return kernels.pack_panel(from, b.k, b.row_stride, b.flip, to);
   }
   if (count < width) std::fill_n(to, b.k * width, 0);
-  for (int64_t row = 0; row < b.k; ++row) {
-    const uint8_t* source = from + row * b.row_stride;
-    int8_t* target = to + PlaceInPanel(row, 0, b.k, width);
-    const int64_t step = (row | 1) < b.k ? 2 : 1;
+  const auto [data, k, row_stride, column_stride, flip] = b;
+  for (int64_t row = 0; row + 1 < k; row += 2, from += 2 * row_stride) {
     for (int64_t j = 0; j < count; ++j) {
-      target[j * step] = static_cast<int8_t>(source[j * b.column_stride] ^ b.flip);
+      to[row * width + 2 * j] = static_cast<int8_t>(from[j * column_stride] ^ flip);
+      to[row * width + 2 * j + 1] =
+          static_cast<int8_t>(from[j * column_stride + row_stride] ^ flip);
     }
+  }
+  for (int64_t j = 0; k % 2 == 1 && j < count; ++j) {
+    to[(k - 1) * width + j] = static_cast<int8_t>(from[j * column_stride] ^ flip);
   }
 }
 
@@ -121,11 +119,16 @@ class IntegerGemm::Task {
       if (in_place_ == columns_.size()) return;
       return PadPanel(PackedPanels() + in_place_ * k, k, columns_.size() - in_place_, staged_);
     }
-    const Matrix b = {reinterpret_cast<const uint8_t*>(operands_.b), k, spec_.b_row, spec_.b_column,
-                      FlipOfWeights(spec_.b_type)};
-    for (int64_t j = 0; j < columns_.size(); j += kPanel) {
-      PackPanel(gemm_.kernels_, b, columns_.begin + j, std::min(kPanel, columns_.size() - j),
-                kPanel, staged_ + j * k);
+    // Where rows are adjacent, a few at a time stay in the cache for all the panels.
+    const int64_t band = spec_.b_column == 1 ? 16 : k;
+    for (int64_t row = 0; row < k; row += band) {
+      const Matrix b = {reinterpret_cast<const uint8_t*>(operands_.b) + row * spec_.b_row,
+                        std::min(band, k - row), spec_.b_row, spec_.b_column,
+                        FlipOfWeights(spec_.b_type)};
+      for (int64_t j = 0; j < columns_.size(); j += kPanel) {
+        PackPanel(gemm_.kernels_, b, columns_.begin + j, std::min(kPanel, columns_.size() - j),
+                  kPanel, staged_ + j * k + row * kPanel);
+      }
     }
   }
 

@@ -8,6 +8,7 @@ namespace tenon {
 
 void RegisterFakeQuantOps(OpRegistry& ops);
 void RegisterIntegerProductOps(OpRegistry& ops);
+void RegisterPackWeightsOp(OpRegistry& ops);
 void RegisterRangeQuantizationOps(OpRegistry& ops);
 void RegisterUniformQuantizationOps(OpRegistry& ops);
 

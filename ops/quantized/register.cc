@@ -6,6 +6,7 @@ namespace tenon {
 void RegisterQuantizedOps(OpRegistry& ops) {
   RegisterFakeQuantOps(ops);
   RegisterIntegerProductOps(ops);
+  RegisterPackWeightsOp(ops);
   RegisterRangeQuantizationOps(ops);
   RegisterUniformQuantizationOps(ops);
 }
