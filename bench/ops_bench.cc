@@ -34,6 +34,26 @@ Tensor Int32s(const Shape& shape, std::initializer_list<int32_t> values) {
   return Tensor::FromValues(shape, values).value();
 }
 
+// `count` strings, each of `words` words from a vocabulary of a thousand.
+Tensor Texts(int64_t count, int words) {
+  const Tensor choices = IndicesBelow(1000, {count, words});
+  Tensor texts = Tensor::Allocate(kString, {count}).value();
+  for (int64_t i = 0; i < count; ++i) {
+    std::string text;
+    for (const int32_t word : choices.values<int32_t>().subspan(i * words, words)) {
+      text += (text.empty() ? "Word" : " Word") + std::to_string(word);
+    }
+    texts.SetString(i, text).IgnoreError();
+  }
+  return texts;
+}
+
+Tensor Int64s(int64_t count, int64_t (*value_at)(int64_t)) {
+  Tensor tensor = Tensor::Allocate(kInt64, {count}).value();
+  for (int64_t i = 0; i < count; ++i) tensor.mutable_data<int64_t>()[i] = value_at(i);
+  return tensor;
+}
+
 struct Case {
   std::string family;
   std::string op;
@@ -51,6 +71,15 @@ std::vector<Case> Cases(int32_t side) {
   const Tensor zero = Tensor::Scalar(0);
   const Tensor one = Tensor::Scalar(1);
   const Tensor count = Tensor::Scalar(side);
+  const int32_t total = side * side;
+  const Tensor lines = Texts(total / 128, 16);
+  // Eight entries in each row of a sparse tensor.
+  const Tensor places = Int64s(2 * int64_t{total}, [](int64_t i) {
+                          return i % 2 == 0 ? i / 16 : i / 2 % 8;
+                        }).View({total, 2});
+  const Tensor extent = Tensor::FromValues<int64_t>({2}, {total / 8, 16}).value();
+  const Tensor photo = Floats({1, side / 2, side / 2, 3});
+  const Tensor smaller = Int32s({2}, {side / 4, side / 4});
   const Attribute same = {"padding", std::string("SAME")};
   const auto steps = [](const char* name, int64_t step) {
     return Attribute{name, std::vector<int64_t>{1, step, step, 1}};
@@ -70,6 +99,7 @@ std::vector<Case> Cases(int32_t side) {
       {"math", "Less", {matrix, Tensor::Scalar(0.0f)}, {}, {kBool}},
       {"math", "Cast", {matrix}, {}, {kInt32}},
       {"math", "Exp", {matrix}},
+      {"math", "Pow", {matrix, Tensor::Scalar(5.0f)}},
       {"math", "Sin", {matrix}},
       {"math", "Lgamma", {matrix}},
       {"math", "Sum", {matrix, one}},
@@ -89,6 +119,47 @@ std::vector<Case> Cases(int32_t side) {
       {"nn", "Softmax", {matrix}},
       {"nn", "LRN", {image}},
       {"nn", "TopKV2", {matrix, Tensor::Scalar(10)}, {}, {kFloat32, kInt32}},
+      {"features",
+       "StringToHashBucketFast",
+       {Texts(total, 1)},
+       {{"num_buckets", int64_t{1000}}},
+       {kInt64}},
+      {"features", "StringLower", {lines}, {}, {kString}},
+      {"features", "StringSplitV2", {lines, Texts(1, 0).View({})}, {}, {kInt64, kString, kInt64}},
+      {"features",
+       "StaticRegexReplace",
+       {lines},
+       {{"pattern", std::string("[0-4]")}, {"rewrite", std::string()}},
+       {kString}},
+      {"features",
+       "UnicodeDecode",
+       {lines},
+       {{"input_encoding", std::string("UTF-8")}},
+       {kInt64, kInt32}},
+      {"features", "AsString", {IndicesBelow(side, {total})}, {}, {kString}},
+      {"features", "SparseToDense", {places, extent, matrix.View({total}), Tensor::Scalar(0.0f)}},
+      {"features",
+       "SparseSegmentMean",
+       {Floats({side, 8}), IndicesBelow(side, {total / 8}),
+        Int64s(total / 8, [](int64_t i) { return i / 4; })}},
+      {"media", "RFFT", {matrix, Int32s({1}, {side})}, {}, {kComplex64}},
+      {"media",
+       "AudioSpectrogram",
+       {matrix.View({total, 1})},
+       {{"window_size", int64_t{480}}, {"stride", int64_t{160}}}},
+      {"media", "ResizeBilinear", {photo, Int32s({2}, {side, side / 3})}},
+      {"media",
+       "ScaleAndTranslate",
+       {photo, smaller, Tensor::FromValues({2}, {0.5f, 0.5f}).value(), Floats({2})}},
+      {"media", "RGBToHSV", {photo}},
+      {"media",
+       "NonMaxSuppressionV2",
+       {matrix.View({total / 4, 4}), matrix.View({total / 4}), Tensor::Scalar(100),
+        Tensor::Scalar(0.5f)},
+       {},
+       {kInt32}},
+      {"media", "MatrixInverse", {matrix.View({total / 256, 16, 16})}},
+      {"media", "StatelessRandomNormal", {Int32s({1}, {total}), Int32s({2}, {1, 2})}},
   };
 }
 

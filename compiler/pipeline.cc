@@ -4,6 +4,7 @@
 #include "compiler/ir/constants.h"
 #include "compiler/ir/functions.h"
 #include "compiler/lower/lower.h"
+#include "compiler/passes/inline_seeded.h"
 #include "compiler/passes/lower_einsums.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/recognize_idioms.h"
@@ -27,6 +28,7 @@ constexpr Pass kSimplify = {"tenon-simplify", kOptimizing, Simplify,
 // Between the first and the last, control flow is in regions and unknown sizes have names.
 // clang-format off
 constexpr Pass kTfPasses[] = {
+    {"tenon-inline-seeded", kAlways, InlineSeeded, "Give each call its own seeded random ops"},
     {"tenon-inline", kOptimizing, Inline, "Inline calls, and give control flow its region form"},
     {"tenon-infer-shapes", kNever, InferShapesOnce, "Infer shapes, and name unknown sizes"},
     kSimplify,

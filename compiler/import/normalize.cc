@@ -23,6 +23,24 @@ constexpr Synonym kSynonyms[] = {
     {"tf.StatelessWhile", "tf.While"},
 };
 
+// These ops are planned, but with one type of operand they need a dynamic op.
+struct Overload {
+  llvm::StringLiteral spelling;
+  unsigned operand;
+  DType dtype;
+  llvm::StringLiteral plain;
+};
+constexpr Overload kOverloads[] = {
+    {"tf.Add", 0, DType::kString, "tf._AddStrings"},
+    {"tf.AddN", 0, DType::kVariant, "tf._AddLists"},
+    {"tf.AddV2", 0, DType::kString, "tf._AddStrings"},
+    {"tf.Rank", 0, DType::kVariant, "tf._VariantRank"},
+    {"tf.ScatterNd", 1, DType::kString, "tf._ScatterStrings"},
+    {"tf.Shape", 0, DType::kVariant, "tf._VariantShape"},
+    {"tf.Size", 0, DType::kVariant, "tf._VariantSize"},
+    {"tf.ZerosLike", 0, DType::kVariant, "tf._ZerosLikeList"},
+};
+
 void Respell(mlir::Operation* op, llvm::StringRef name) {
   mlir::NamedAttrList attributes(op->getAttrDictionary());
   if (const mlir::Attribute callee = attributes.erase("callee")) attributes.set("f", callee);
@@ -136,6 +154,12 @@ void NormalizeOp(mlir::Operation* op) {
   if (Is(op, "Cast") && op->getNumOperands() == 1 &&
       kHandleTypes.contains(DTypeOf(op->getOperand(0)))) {
     return Respell(op, "tf.Identity");
+  }
+  for (const auto& [spelling, operand, dtype, plain] : kOverloads) {
+    if (op->getName().getStringRef() == spelling && operand < op->getNumOperands() &&
+        DTypeOf(op->getOperand(operand)) == dtype) {
+      return Respell(op, plain);
+    }
   }
   for (const auto& [spelling, plain] : kSynonyms) {
     if (op->getName().getStringRef() == spelling) return Respell(op, plain);

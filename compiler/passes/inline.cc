@@ -3,6 +3,7 @@
 
 #include "compiler/ir/functions.h"
 #include "compiler/ir/ops.h"
+#include "compiler/passes/inline_seeded.h"
 #include "compiler/passes/passes.h"
 
 namespace tenon::compiler {
@@ -19,9 +20,9 @@ int64_t CountOps(mlir::Operation* root) {
   return count;
 }
 
-// The functions from which no chain of calls leads into a cycle.
-llvm::DenseSet<mlir::Operation*> FiniteFunctions(mlir::ModuleOp module,
-                                                 const mlir::SymbolTable& symbols) {
+// The functions from which no chain of calls leads into a cycle, each after those that it calls.
+llvm::SetVector<mlir::Operation*> FiniteFunctions(mlir::ModuleOp module,
+                                                  const mlir::SymbolTable& symbols) {
   llvm::DenseMap<mlir::Operation*, llvm::SmallVector<mlir::Operation*>> callers;
   llvm::DenseMap<mlir::Operation*, int> open_calls;
   llvm::SmallVector<mlir::Operation*> finite;
@@ -59,6 +60,21 @@ class Inliner {
       }
       for (mlir::Region& region : op->getRegions()) Expand(region.front(), depth + 1);
       op = op->getNextNode();
+    }
+  }
+
+  void ExpandSeededCalls() {
+    llvm::DenseSet<mlir::Operation*> seeded;
+    for (mlir::Operation* function : finite_) {
+      function->walk([&](mlir::Operation* op) {
+        const auto is_set = [&](const char* name) {
+          const auto seed = op->getAttrOfType<mlir::IntegerAttr>(name);
+          return seed && !seed.getValue().isZero();
+        };
+        const bool inlines = seeded.contains(Lookup(symbols_, op->getAttr("f"))) && InlineCall(op);
+        if (inlines || is_set("seed") || is_set("seed2")) seeded.insert(function);
+        if (inlines) op->erase();
+      });
     }
   }
 
@@ -115,11 +131,16 @@ class Inliner {
   }
 
   mlir::SymbolTable symbols_;
-  llvm::DenseSet<mlir::Operation*> finite_;
+  llvm::SetVector<mlir::Operation*> finite_;
   int64_t budget_;
 };
 
 }  // namespace
+
+absl::Status InlineSeeded(mlir::ModuleOp module) {
+  Inliner(module).ExpandSeededCalls();
+  return absl::OkStatus();
+}
 
 void InlineInto(mlir::ModuleOp module, llvm::ArrayRef<FuncOp> roots) {
   // Starting at the roots copies each op once, where starting at the leaves would copy it for every

@@ -58,6 +58,7 @@ std::optional<Collection> CollectionOf(mlir::Operation* loop, unsigned position)
   const bool is_safe = AlwaysFits(shape, collection.reserve->getOperand(0)) &&
                        AlwaysFits(shape, collection.stack->getOperand(1)) &&
                        RankOf(collection.length()) == 0 &&
+                       DTypeOf(collection.item()) != DType::kVariant &&
                        (expected == -1 || ConstantInt(collection.length()) == expected) &&
                        DTypeOf(collection.item()) == DTypeOf(collection.stack->getResult(0));
   return is_safe ? std::optional(collection) : std::nullopt;

@@ -11,6 +11,7 @@
 namespace tenon {
 
 void RegisterBoundOps(OpRegistry& ops);
+void RegisterDataFormatOps(OpRegistry& ops);
 void RegisterDiagonalOps(OpRegistry& ops);
 void RegisterFillOps(OpRegistry& ops);
 void RegisterGatherConcat(OpRegistry& ops);

@@ -9,6 +9,12 @@ absl::Status Identity(PrepareContext& c) {
   return absl::OkStatus();
 }
 
+// A library does not print into its host, so these two only pass on what they have to.
+absl::Status Print(PrepareContext& c) {
+  if (c.num_outputs() > 0) c.Alias(0, 0, c.shape(0));
+  return absl::OkStatus();
+}
+
 struct IdentityN {
   absl::Status Init(InitContext& c) {
     if (c.num_inputs() != c.num_outputs()) {
@@ -49,6 +55,8 @@ void RegisterIdentityOps(OpRegistry& ops) {
     ops.Add(name, "T -> T", Identity).Where("T", kAllTypes).MovesElements();
   }
   ops.Add("IdentityN", "any... -> any(T)...", IdentityN{});
+  ops.Add("Print", "T, any... -> T", Print);
+  ops.Add("PrintV2", "string ->", Print);
   ops.Add("EnsureShape", "T -> T", EnsureShape{})
       .Where("T", kAllTypes)
       .Attr("shape", &EnsureShape::shape)

@@ -197,6 +197,7 @@ absl::Status SplitV(PrepareContext& c) {
   bool has_rest = false;
   for (int64_t size : sizes) {
     if (size < -1) return InvalidArgument("size_splits holds the negative size ", size);
+    if (size == -1 && count == 1) return InvalidArgument("size_splits must not be just [-1]");
     if (size == -1 && has_rest) return InvalidArgument("size_splits holds -1 more than once");
     has_rest |= size == -1;
     if (size > 0) sum = AddSizes(sum, size);

@@ -5,6 +5,7 @@ namespace tenon {
 
 void RegisterArrayOps(OpRegistry& ops) {
   RegisterBoundOps(ops);
+  RegisterDataFormatOps(ops);
   RegisterDiagonalOps(ops);
   RegisterFillOps(ops);
   RegisterGatherConcat(ops);

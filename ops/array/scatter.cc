@@ -1,6 +1,4 @@
 // Ops that write slices into a tensor by index.
-#include <string_view>
-
 #include "ops/array/array_ops.h"
 #include "ops/engines/strided_copy.h"
 #include "ops/sizes.h"
@@ -28,17 +26,7 @@ struct TensorScatter {
   }
 };
 
-// TensorFlow joins strings that land in one place, for which a kernel has no room.
-absl::Status CheckNoTextWasLost(const std::string_view* updates, std::span<const int64_t> rows,
-                                int64_t width, std::span<const std::string_view> table) {
-  size_t lost = 0;
-  for (int64_t i = 0; i < std::ssize(rows); ++i) {
-    for (int64_t j = 0; rows[i] != kNoRow && j < width; ++j) lost += updates[i * width + j].size();
-  }
-  for (const std::string_view kept : table) lost -= kept.size();
-  return lost == 0 ? absl::OkStatus() : Unimplemented("cannot join strings whose indices repeat");
-}
-
+// Strings are joined, by the op _ScatterStrings.
 struct ScatterIntoZeros {
   BadIndices policy = BadIndices::kRefuse;
 
@@ -48,17 +36,14 @@ struct ScatterIntoZeros {
     c.SetOutput(0, shape);
     TENON_RETURN_IF_ERROR(CheckScatterNd(shape, c.shape(0), c.shape(1)));
     if (!c.NeedsKernel()) return absl::OkStatus();
-    const bool is_text = c.input_type(1) == DType::kString;
-    const ScatterNd scatter(c.input_type(1), shape, c.input_type(0), c.shape(0),
-                            is_text ? Update::kReplace : Update::kAdd, policy);
+    const ScatterNd scatter(c.input_type(1), shape, c.input_type(0), c.shape(0), Update::kAdd,
+                            policy);
     c.SetScratch(scatter.finder.scratch_bytes());
     return c.Run([=, count = shape.num_elements()](const RunContext& io) -> absl::Status {
       TENON_ASSIGN_OR_RETURN(const auto rows, scatter.finder.Find(io.in(0), io.scratch<int64_t>()));
       FillElements(io, scatter.dtype, kZeroElement, count, io.out(0));
       scatter.Run(io, io.in(1), rows, io.out(0));
-      if (!is_text) return absl::OkStatus();
-      return CheckNoTextWasLost(io.in<std::string_view>(1), rows, scatter.row_elements,
-                                {io.out<std::string_view>(0), static_cast<size_t>(count)});
+      return absl::OkStatus();
     });
   }
 };
@@ -160,6 +145,7 @@ ScatterNd::ScatterNd(DType element_type, const Shape& table, DType index_type, c
 
 void RegisterScatterOps(OpRegistry& ops) {
   ops.Add("ScatterNd", "Tindices, T, const Tindices -> T", ScatterIntoZeros{})
+      .Where("T", TypesOf(Update::kAdd))
       .Where("Tindices", kGatherIndexTypes)
       .Attr("bad_indices_policy", &ScatterIntoZeros::policy, kBadIndicesPolicies);
   for (const auto& [name, update] : {std::pair("TensorScatterUpdate", Update::kReplace),

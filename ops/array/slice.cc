@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "ops/array/array_ops.h"
+#include "ops/array/strided_slice.h"
 #include "ops/engines/strided_copy.h"
 #include "ops/sizes.h"
 
@@ -136,19 +137,10 @@ Range SliceAxis(int64_t size, Bound begin, Bound end, int64_t step) {
   return {first, (step == 1 ? reach : reach / step) + 1, step};
 }
 
-struct StridedSlice {
-  int64_t begin_mask = 0;
-  int64_t end_mask = 0;
-  int64_t ellipsis_mask = 0;
-  int64_t new_axis_mask = 0;
-  int64_t shrink_axis_mask = 0;
-
+struct StridedSlice : SliceMasks {
   static bool Has(int64_t mask, int entry) { return (mask >> entry & 1) != 0; }
 
-  absl::Status Init(InitContext&) {
-    if (std::popcount(static_cast<uint64_t>(ellipsis_mask)) <= 1) return absl::OkStatus();
-    return InvalidArgument("ellipsis_mask ", ellipsis_mask, " has more than one ellipsis");
-  }
+  absl::Status Init(InitContext&) { return Check(); }
 
   absl::Status Prepare(PrepareContext& c) const {
     const Shape& input = c.shape(0);
@@ -210,25 +202,24 @@ struct StridedSlice {
   }
 };
 
-OpBuilder<StridedSlice> AddStridedSlice(OpRegistry& ops, std::string_view name,
-                                        std::string_view signature) {
-  return ops.Add(name, signature, StridedSlice{})
-      .Where("Index", kIndexTypes | TypeSet{DType::kInt16})
-      .Attr("begin_mask", &StridedSlice::begin_mask)
-      .Attr("end_mask", &StridedSlice::end_mask)
-      .Attr("ellipsis_mask", &StridedSlice::ellipsis_mask)
-      .Attr("new_axis_mask", &StridedSlice::new_axis_mask)
-      .Attr("shrink_axis_mask", &StridedSlice::shrink_axis_mask);
+}  // namespace
+
+absl::Status SliceMasks::Check() const {
+  if (std::popcount(static_cast<uint64_t>(ellipsis_mask)) <= 1) return absl::OkStatus();
+  return InvalidArgument("ellipsis_mask ", ellipsis_mask, " has more than one ellipsis");
 }
 
-}  // namespace
+absl::Status PrepareStridedSlice(PrepareContext& c, const SliceMasks& masks) {
+  return StridedSlice{masks}.Prepare(c);
+}
 
 void RegisterSliceOps(OpRegistry& ops) {
   ops.Add("Slice", "T, const index, const index -> T", Slice).MovesElements();
-  AddStridedSlice(ops, "StridedSlice", "T, const Index, const Index, const Index -> T")
+  AddStridedSlice<StridedSlice>(ops, "StridedSlice",
+                                "T, const Index, const Index, const Index -> T")
       .MovesElements();
-  AddStridedSlice(ops, "TensorStridedSliceUpdate",
-                  "T, const Index, const Index, const Index, T -> T");
+  AddStridedSlice<StridedSlice>(ops, "TensorStridedSliceUpdate",
+                                "T, const Index, const Index, const Index, T -> T");
 }
 
 }  // namespace tenon

@@ -43,7 +43,7 @@ struct Call {
     if (arity < Block::kMaxOperands) block.in[arity] = {&parameter, 0, 0};
   }
 
-  BlockLoop loop = nullptr;
+  ElementLoop loop;
   int64_t count;
   float nanos;
   float parameter;
@@ -190,13 +190,13 @@ absl::Status RunBroadcast(PrepareContext& c, const ElementKernel& kernel,
     }
   }
   if (is_flat) {
-    flat.loop = kernel.Loop(repeats);
+    flat.loop = ElementLoop(kernel, c, repeats);
     return c.Run(flat);
   }
   if (shapes.empty()) shapes = std::span(own_shapes).first(flat.arity);
   StridedKernel strided{Call(c, kernel), BroadcastWalk(c.output_shape(0), shapes)};
   for (int i = 0; i < flat.arity; ++i) repeats |= strided.walk.stride(0, i) == 0 ? 1u << i : 0;
-  strided.loop = kernel.Loop(repeats);
+  strided.loop = ElementLoop(kernel, c, repeats);
   return c.Run(std::move(strided));
 }
 

@@ -6,8 +6,7 @@
 #include <optional>
 #include <span>
 
-#include "ops/engines/block.h"
-#include "ops/simd/float_function.h"
+#include "ops/engines/element_loop.h"
 #include "tenon/op_context.h"
 
 namespace tenon {
@@ -51,19 +50,6 @@ class BroadcastWalk {
   int rank_ = 0;
   int width_ = 1;
   absl::InlinedVector<int64_t, 20> table_;  // For each axis its size, then the operands' strides.
-};
-
-struct ElementKernel {
-  // `repeats` has a bit for each operand whose step is 0.
-  BlockLoop Loop(unsigned repeats) const {
-    return plain_loop != nullptr ? plain_loop : simd::ElementLoop(function, repeats);
-  }
-
-  BlockLoop plain_loop = nullptr;  // Null for the vector loops of `function`.
-  simd::FloatFunction function = simd::FloatFunction::kNone;
-  float nanos = 0;  // Roughly, for one element.
-  // If set, the loop gets it as one more operand, after the op's own.
-  std::optional<float> parameter;
 };
 
 // Hands over the kernel of an op whose result's shape is set. `shapes` stands in for the operands'

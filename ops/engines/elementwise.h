@@ -4,7 +4,7 @@
 //   AddBinary<kNumberTypes, FloatFunction::kMul>(ops, "Mul", [](auto a, auto b) { ... });
 //
 // The function captures nothing. It sees ComputeType<T>, and its result is converted to the op's
-// result type; see scalar.h. Naming a FloatFunction gives float32 a vector loop instead.
+// result type; see scalar.h. Naming a FloatFunction gives floats its vector loops instead.
 #ifndef TENON_OPS_ENGINES_ELEMENTWISE_H_
 #define TENON_OPS_ENGINES_ELEMENTWISE_H_
 
@@ -47,10 +47,10 @@ class ElementMap {
 
  private:
   using Last = std::tuple_element_t<sizeof...(In) - 1, std::tuple<In...>>;
-  static constexpr bool kCanFail = requires(ComputeType<In>... x) { F{}(x...).fault; };
+  static constexpr bool kCanFail = requires(In... x) { F{}(x...).fault; };
 
   static Out Apply(const char*& fault, In... x) {
-    const auto result = F{}(static_cast<ComputeType<In>>(x)...);
+    const auto result = F{}(x...);
     if constexpr (kCanFail) {
       if (result.fault != nullptr) fault = result.fault;
       return static_cast<Out>(result.value);
@@ -101,14 +101,24 @@ class ElementMap {
   }
 };
 
-// The kernel of ElementMap<F, Out, T, Rest...>, or the vector loop if T is float and there is one.
+// The kernel of ElementMap<F, Out, T, Rest...>, or the vector loop if T has one. The 16-bit floats
+// share the kernel of float32.
 template <FloatFunction kVector, typename F, typename Out, typename T, typename... Rest>
 ElementKernel KernelOf() {
-  if constexpr (std::same_as<T, float> && kVector != FloatFunction::kNone) {
+  if constexpr (!std::same_as<T, ComputeType<T>> || !std::same_as<Out, ComputeType<Out>>) {
+    ElementKernel kernel =
+        KernelOf<kVector, F, ComputeType<Out>, ComputeType<T>, ComputeType<Rest>...>();
+    kernel.widens = true;
+    return kernel;
+  } else if constexpr (std::same_as<T, float> && kVector != FloatFunction::kNone) {
     return {.function = kVector, .nanos = simd::InfoOf(kVector).nanos};
   } else {
     using Map = ElementMap<F, Out, T, Rest...>;
-    return {.plain_loop = &Map::Loop, .nanos = Map::kNanos};
+    ElementKernel kernel{.plain_loop = &Map::Loop, .nanos = Map::kNanos};
+    if constexpr (std::same_as<T, double> && kVector != FloatFunction::kNone) {
+      if (const BlockLoop loop = simd::DoubleLoop(kVector)) kernel.plain_loop = loop;
+    }
+    return kernel;
   }
 }
 

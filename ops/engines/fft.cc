@@ -1,9 +1,13 @@
 #include "ops/engines/fft.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cstring>
 #include <numbers>
 #include <utility>
+
+#include "ops/engines/quad.h"
 
 namespace tenon {
 namespace {
@@ -47,21 +51,101 @@ void MultiplyPoints(Planes<T> data, const std::vector<std::complex<T>>& factors,
   }
 }
 
-// Calls `visit(point, line)` in tiles, since neighbours in the planes lie far apart in the tensor,
-// unless its lines adjoin.
+// Calls `visit(point, line)` in tiles, since neighbours in the planes lie far apart in the tensor.
 template <typename Visit>
-void ForEachPoint(int64_t points, int64_t lines, const Visit& visit, bool lines_adjoin = false) {
+void ForEachPoint(int64_t points, int64_t lines, const Visit& visit) {
   constexpr int64_t kTile = 32;
-  if (lines_adjoin) {
-    for (int64_t k = 0; k < points; ++k) {
-      for (int64_t l = 0; l < lines; ++l) visit(k, l);
-    }
-    return;
-  }
   for (int64_t first = 0; first < points; first += kTile) {
     for (int64_t l = 0; l < lines; ++l) {
       for (int64_t k = first; k < std::min(first + kTile, points); ++k) visit(k, l);
     }
+  }
+}
+
+// Element j of `from[i]`, times `scale`, becomes element i of `to[j]`.
+template <typename T>
+[[gnu::always_inline]] inline void TransposeQuad(std::array<const T*, 4> from, T scale,
+                                                 std::array<T*, 4> to) {
+  using Quad [[gnu::vector_size(4 * sizeof(T))]] = T;
+  Quad in[4];
+  for (int i = 0; i < 4; ++i) std::memcpy(&in[i], from[i], sizeof(Quad));
+  TransposeQuads(in);
+  for (int i = 0; i < 4; ++i) {
+    in[i] *= scale;
+    std::memcpy(to[i], &in[i], sizeof(Quad));
+  }
+}
+
+// Moves `lines` of adjacent points, `step` points apart, into the planes or (times `scale`) out.
+template <bool kIntoPlanes, typename T, typename Part>
+void MoveLines(Part* parts, int64_t step, int64_t points, int64_t lines, Planes<T> planes,
+               T scale = 1) {
+  const auto move_point = [=](int64_t k, int64_t l) {
+    Part* point = parts + 2 * (l * step + k);
+    if constexpr (kIntoPlanes) {
+      planes.Set(k * lines + l, {point[0], point[1]});
+    } else {
+      point[0] = planes.real[k * lines + l] * scale;
+      point[1] = planes.imag[k * lines + l] * scale;
+    }
+  };
+  int64_t l = 0;
+  for (; l + 4 <= lines; l += 4) {
+    for (int64_t k = 0; k + 2 <= points; k += 2) {
+      Part* first = parts + 2 * (l * step + k);
+      T* real = planes.real + k * lines + l;
+      T* imag = planes.imag + k * lines + l;
+      if constexpr (kIntoPlanes) {
+        TransposeQuad<T>({first, first + 2 * step, first + 4 * step, first + 6 * step}, 1,
+                         {real, imag, real + lines, imag + lines});
+      } else {
+        TransposeQuad<T>({real, imag, real + lines, imag + lines}, scale,
+                         {first, first + 2 * step, first + 4 * step, first + 6 * step});
+      }
+    }
+    for (int64_t i = 0; i < 4 && points % 2 != 0; ++i) move_point(points - 1, l + i);
+  }
+  for (; l < lines; ++l) {
+    for (int64_t k = 0; k < points; ++k) move_point(k, l);
+  }
+}
+
+// Bins k and half - k of a real line both come from the spectra of its even and its odd points at
+// k. This goes in place from those to the bins, or back.
+template <bool kInverse, typename T>
+void MixOpposites(Planes<T> planes, int64_t half, int64_t lines, const std::complex<T>* roots) {
+  using Complex = std::complex<T>;
+  constexpr T kScale = kInverse ? 1 : 0.5;
+  for (int64_t l = 0; l < lines; ++l) {
+    const T a = planes.real[l];
+    const T b = kInverse ? planes.real[half * lines + l] : planes.imag[l];
+    planes.Set(l, {a + b, kInverse ? a - b : 0});
+    planes.Set(half * lines + l, a - b);
+  }
+  if (half % 2 == 0) {
+    for (int64_t at = half / 2 * lines; at < (half / 2 + 1) * lines; ++at) {
+      planes.Set(at, std::conj(planes[at]) * (2 * kScale));
+    }
+  }
+  const auto mix = [lines](Complex turn, T* __restrict low_real, T* __restrict low_imag,
+                           T* __restrict high_real, T* __restrict high_imag) {
+    for (int64_t l = 0; l < lines; ++l) {
+      const T even_real = (low_real[l] + high_real[l]) * kScale;
+      const T even_imag = (low_imag[l] - high_imag[l]) * kScale;
+      const T real = low_real[l] - high_real[l];
+      const T imag = low_imag[l] + high_imag[l];
+      const T odd_real = real * turn.real() - imag * turn.imag();
+      const T odd_imag = real * turn.imag() + imag * turn.real();
+      low_real[l] = even_real + odd_real;
+      low_imag[l] = even_imag + odd_imag;
+      high_real[l] = even_real - odd_real;
+      high_imag[l] = odd_imag - even_imag;
+    }
+  };
+  for (int64_t k = 1; 2 * k < half; ++k) {
+    const Complex turn(roots[k].imag() * kScale, roots[k].real() * (kInverse ? kScale : -kScale));
+    mix(turn, planes.real + k * lines, planes.imag + k * lines, planes.real + (half - k) * lines,
+        planes.imag + (half - k) * lines);
   }
 }
 
@@ -127,18 +211,20 @@ template <typename T>
 void ComplexFft<T>::Run(const Complex* in, Complex* out, int64_t lines, int64_t line_step,
                         int64_t point_step, bool inverse, T* work) const {
   const Planes<T> input = InputIn(work, lines);
-  ForEachPoint(
-      length_, lines,
-      [=](int64_t k, int64_t l) { input.Set(k * lines + l, in[l * line_step + k * point_step]); },
-      line_step == 1);
-  const Planes<T> result = Transform(work, lines, inverse);
   const T scale = inverse ? 1 / static_cast<T>(length_) : 1;
-  ForEachPoint(
-      length_, lines,
-      [=](int64_t k, int64_t l) {
-        out[l * line_step + k * point_step] = result[k * lines + l] * scale;
-      },
-      line_step == 1);
+  if (point_step == 1) {
+    MoveLines<true>(reinterpret_cast<const T*>(in), line_step, length_, lines, input);
+    MoveLines<false>(reinterpret_cast<T*>(out), line_step, length_, lines,
+                     Transform(work, lines, inverse), scale);
+    return;
+  }
+  for (int64_t k = 0; k < length_; ++k) {
+    for (int64_t l = 0; l < lines; ++l) input.Set(k * lines + l, in[k * point_step + l]);
+  }
+  const Planes<T> result = Transform(work, lines, inverse);
+  for (int64_t k = 0; k < length_; ++k) {
+    for (int64_t l = 0; l < lines; ++l) out[k * point_step + l] = result[k * lines + l] * scale;
+  }
 }
 
 template <typename T>
@@ -159,18 +245,10 @@ void RealFft<T>::Forward(const T* in, Complex* out, int64_t lines, T* work) cons
                  [=](int64_t k, int64_t l) { out[l * (half + 1) + k] = result[k * lines + l]; });
     return;
   }
-  ForEachPoint(half, lines, [=](int64_t k, int64_t l) {
-    input.Set(k * lines + l, {in[l * n + 2 * k], in[l * n + 2 * k + 1]});
-  });
-  const Planes<T> pairs = core_.Transform(work, lines, false);
-  // Bins k and half - k both come from the spectra of the even and of the odd points at k.
-  ForEachPoint(half / 2 + 1, lines, [=, roots = roots_.data()](int64_t k, int64_t l) {
-    const Complex a = pairs[k * lines + l] * T{0.5};
-    const Complex b = std::conj(pairs[(k == 0 ? 0 : half - k) * lines + l]) * T{0.5};
-    const Complex odd = Times(Complex((a - b).imag(), -(a - b).real()), roots[k]);
-    out[l * (half + 1) + half - k] = std::conj(a + b - odd);
-    out[l * (half + 1) + k] = a + b + odd;
-  });
+  MoveLines<true>(in, half, half, lines, input);
+  const Planes<T> result = core_.Transform(work, lines, false);
+  MixOpposites<false>(result, half, lines, roots_.data());
+  MoveLines<false>(reinterpret_cast<T*>(out), half + 1, half + 1, lines, result);
 }
 
 template <typename T>
@@ -189,19 +267,9 @@ void RealFft<T>::Inverse(const Complex* in, T* out, int64_t lines, T* work) cons
                  [=](int64_t k, int64_t l) { out[l * n + k] = result[k * lines + l] * scale; });
     return;
   }
-  ForEachPoint(half / 2 + 1, lines, [=, roots = roots_.data()](int64_t k, int64_t l) {
-    const Complex a = in[l * (half + 1) + k];
-    const Complex b = std::conj(in[l * (half + 1) + half - k]);
-    if (k == 0) return input.Set(l, {a.real() + b.real(), a.real() - b.real()});
-    const Complex odd = Times(Complex(-(a - b).imag(), (a - b).real()), std::conj(roots[k]));
-    input.Set((half - k) * lines + l, std::conj(a + b - odd));
-    input.Set(k * lines + l, a + b + odd);
-  });
-  const Planes<T> pairs = core_.Transform(work, lines, true);
-  ForEachPoint(half, lines, [=](int64_t k, int64_t l) {
-    out[l * n + 2 * k] = pairs.real[k * lines + l] * scale;
-    out[l * n + 2 * k + 1] = pairs.imag[k * lines + l] * scale;
-  });
+  MoveLines<true>(reinterpret_cast<const T*>(in), half + 1, half + 1, lines, input);
+  MixOpposites<true>(input, half, lines, roots_.data());
+  MoveLines<false>(out, half, half, lines, core_.Transform(work, lines, true), scale);
 }
 
 template class ComplexFft<float>;

@@ -26,7 +26,7 @@ class ComplexFft {
   int64_t work_per_line() const { return 4 * plane_length(); }
   double nanos_per_line() const { return 3 * static_cast<double>(padded_); }
 
-  // Point k of line l is at `l * line_step + k * point_step`. `out` may be `in`.
+  // Point k of line l is at `l * line_step + k * point_step`, and one step is 1. `out` may be `in`.
   void Run(const Complex* in, Complex* out, int64_t lines, int64_t line_step, int64_t point_step,
            bool inverse, T* work) const;
 
@@ -38,7 +38,8 @@ class ComplexFft {
  private:
   static constexpr int64_t kLongestInCache = 4096;
 
-  // The extra points keep planes whose length is a power of two out of each other's cache sets.
+  // The extra points keep planes whose length is a power of two out of each other's cache sets,
+  // and hold a real transform's last bin.
   int64_t plane_length() const { return padded_ + 3; }
 
   // Leaves the result in `data`, which it may swap with `spare`.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "ops/engines/block_copy.h"
+#include "ops/engines/quad.h"
 
 namespace tenon {
 namespace {
@@ -14,7 +15,8 @@ namespace {
 using Axis = StridedCopy::Axis;
 
 constexpr int64_t kCacheLineBytes = 64;
-constexpr int64_t kTileBytes = 8192;  // Its source and its target both stay in L1.
+constexpr int64_t kTileBytes = 8192;       // Its source and its target both stay in L1.
+constexpr int64_t kCachedBytes = 8 << 20;  // More than this is taken to come from memory.
 constexpr int64_t kTransposeTile = 32;
 
 constexpr int64_t DivideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
@@ -47,15 +49,8 @@ void TransposeQuad(const std::byte* from, int64_t from_pitch, std::byte* to, int
   using Quad [[gnu::vector_size(16)]] = uint32_t;
   Quad in[4];
   for (int i = 0; i < 4; ++i) std::memcpy(&in[i], from + i * from_pitch, sizeof(Quad));
-  const Quad low01 = __builtin_shufflevector(in[0], in[1], 0, 4, 1, 5);
-  const Quad low23 = __builtin_shufflevector(in[2], in[3], 0, 4, 1, 5);
-  const Quad high01 = __builtin_shufflevector(in[0], in[1], 2, 6, 3, 7);
-  const Quad high23 = __builtin_shufflevector(in[2], in[3], 2, 6, 3, 7);
-  const Quad out[4] = {__builtin_shufflevector(low01, low23, 0, 1, 4, 5),
-                       __builtin_shufflevector(low01, low23, 2, 3, 6, 7),
-                       __builtin_shufflevector(high01, high23, 0, 1, 4, 5),
-                       __builtin_shufflevector(high01, high23, 2, 3, 6, 7)};
-  for (int i = 0; i < 4; ++i) std::memcpy(to + i * to_pitch, &out[i], sizeof(Quad));
+  TransposeQuads(in);
+  for (int i = 0; i < 4; ++i) std::memcpy(to + i * to_pitch, &in[i], sizeof(Quad));
 }
 
 void CopyTile(Axis rows, Axis columns, int64_t bytes, const std::byte* from, std::byte* to) {
@@ -70,6 +65,36 @@ void CopyTile(Axis rows, Axis columns, int64_t bytes, const std::byte* from, std
       TransposeQuad(from + row * 4 + column * columns.from, columns.from,
                     to + row * rows.to + column * 4, rows.to);
     }
+  }
+}
+
+struct Tile {
+  Axis rows;
+  Axis columns;
+  const std::byte* from;
+  std::byte* to;
+};
+
+void Prefetch(const std::byte* first, int64_t bytes) {
+  for (int64_t at = 0; at < bytes; at += kCacheLineBytes) __builtin_prefetch(first + at, 0, 2);
+  __builtin_prefetch(first + bytes - 1, 0, 2);
+}
+
+// Transposes `tile` a few rows at a time, and between them asks for a part of the next one. Asking
+// for all of it at once would fill the CPU's queue of misses, and wait.
+void CopyTileAhead(const Tile& tile, const Tile& next, int64_t bytes) {
+  constexpr int64_t kBand = 4;
+  const int64_t columns_each = DivideUp(next.columns.size, DivideUp(tile.rows.size, kBand));
+  for (int64_t row = 0, column = 0; row < tile.rows.size; row += kBand) {
+    for (const int64_t end = std::min(column + columns_each, next.columns.size); column < end;
+         ++column) {
+      Prefetch(next.from + column * next.columns.from, next.rows.size * bytes);
+    }
+    for (int64_t i = row; i < std::min(row + kBand, next.rows.size); ++i) {
+      Prefetch(next.to + i * next.rows.to, next.columns.size * bytes);
+    }
+    CopyTile({std::min(kBand, tile.rows.size - row), tile.rows.from, tile.rows.to}, tile.columns,
+             bytes, tile.from + row * tile.rows.from, tile.to + row * tile.rows.to);
   }
 }
 
@@ -167,14 +192,26 @@ void StridedCopy::RunInTiles(const Parallelism& threads, const std::byte* from,
   loops[0] = TilesOf(columns, width);
   loops[1] = TilesOf(rows, height);
 
+  // The CPU cannot follow as many streams as a transposing tile has.
+  const bool prefetches = transposes && columns.to == block_bytes_ && height > 8 && width > 8 &&
+                          count_ * element_bytes_ > kCachedBytes;
   int64_t tiles = 1;
   for (const Axis& loop : loops) tiles *= loop.size;
   threads.ParallelFor(
       tiles, CopyNanos(width * height, block_bytes_), [&](int64_t begin, int64_t end, int) {
         Odometer at(loops, begin);
-        for (int64_t tile = begin; tile < end; ++tile, at.Advance()) {
-          CopyTile(TileAt(rows, height, at.digit(1)), TileAt(columns, width, at.digit(0)),
-                   block_bytes_, from + at.from(), to + at.to());
+        const auto current = [&] {
+          return Tile{TileAt(rows, height, at.digit(1)), TileAt(columns, width, at.digit(0)),
+                      from + at.from(), to + at.to()};
+        };
+        for (int64_t i = begin; i < end; ++i) {
+          const Tile tile = current();
+          at.Advance();
+          if (prefetches) {
+            CopyTileAhead(tile, current(), block_bytes_);
+          } else {
+            CopyTile(tile.rows, tile.columns, block_bytes_, tile.from, tile.to);
+          }
         }
       });
 }

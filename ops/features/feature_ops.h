@@ -10,13 +10,16 @@ void RegisterAsString(OpRegistry& ops);
 void RegisterByteOps(OpRegistry& ops);
 void RegisterCrossOps(OpRegistry& ops);
 void RegisterEmbeddingBagOps(OpRegistry& ops);
+void RegisterGroupJoiningOps(OpRegistry& ops);
 void RegisterHashBucketOps(OpRegistry& ops);
 void RegisterParseExampleOps(OpRegistry& ops);
 void RegisterParseSequenceExample(OpRegistry& ops);
 void RegisterParseStepOps(OpRegistry& ops);
 void RegisterRaggedOps(OpRegistry& ops);
+void RegisterRaggedVariantOps(OpRegistry& ops);
 void RegisterRegexOps(OpRegistry& ops);
 void RegisterRowBincountOps(OpRegistry& ops);
+void RegisterSetOps(OpRegistry& ops);
 void RegisterSparseLayoutOps(OpRegistry& ops);
 void RegisterSparseMatMul(OpRegistry& ops);
 void RegisterSparseMathOps(OpRegistry& ops);
@@ -29,6 +32,7 @@ void RegisterTextOps(OpRegistry& ops);
 void RegisterTextParsingOps(OpRegistry& ops);
 void RegisterTokenOps(OpRegistry& ops);
 void RegisterUnicodeOps(OpRegistry& ops);
+void RegisterUnicodeScript(OpRegistry& ops);
 
 }  // namespace tenon
 

@@ -1,4 +1,5 @@
 // Ops that hash strings and rows.
+#include <algorithm>
 #include <cstring>
 #include <vector>
 
@@ -43,12 +44,16 @@ struct HashBucket {
       const std::string_view* texts = io.in<std::string_view>(0);
       uint64_t* out = io.out<uint64_t>(0);
       const uint64_t buckets = num_buckets;
+      const uint64_t reciprocal = ~uint64_t{0} / buckets;
       io.ParallelFor(count, kNanosPerString, [=, this](int64_t begin, int64_t end, int) {
         for (int64_t i = begin; i < end; ++i) {
           const uint64_t hash = kHash == Hash::kFarm  ? Fingerprint(texts[i])
                                 : kHash == Hash::kSip ? StrongHash(key.data(), texts[i])
                                                       : MurmurHash(texts[i]);
-          out[i] = hash % buckets;
+          // The remainder, without dividing. This quotient is at most one too low.
+          const auto quotient = static_cast<uint64_t>(__uint128_t{hash} * reciprocal >> 64);
+          const uint64_t rest = hash - quotient * buckets;
+          out[i] = std::min(rest, rest - buckets);
         }
       });
     });

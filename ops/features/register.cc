@@ -8,13 +8,16 @@ void RegisterFeatureOps(OpRegistry& ops) {
   RegisterByteOps(ops);
   RegisterCrossOps(ops);
   RegisterEmbeddingBagOps(ops);
+  RegisterGroupJoiningOps(ops);
   RegisterHashBucketOps(ops);
   RegisterParseExampleOps(ops);
   RegisterParseSequenceExample(ops);
   RegisterParseStepOps(ops);
   RegisterRaggedOps(ops);
+  RegisterRaggedVariantOps(ops);
   RegisterRegexOps(ops);
   RegisterRowBincountOps(ops);
+  RegisterSetOps(ops);
   RegisterSparseLayoutOps(ops);
   RegisterSparseMatMul(ops);
   RegisterSparseMathOps(ops);
@@ -27,6 +30,7 @@ void RegisterFeatureOps(OpRegistry& ops) {
   RegisterTextParsingOps(ops);
   RegisterTokenOps(ops);
   RegisterUnicodeOps(ops);
+  RegisterUnicodeScript(ops);
 }
 
 }  // namespace tenon

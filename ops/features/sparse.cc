@@ -6,6 +6,8 @@
 #include "ops/engines/block_copy.h"
 #include "ops/engines/scratch.h"
 #include "ops/features/feature_ops.h"
+#include "ops/operand_shape.h"
+#include "ops/scalar.h"
 #include "ops/sizes.h"
 
 namespace tenon {
@@ -20,10 +22,9 @@ absl::Status CheckIndices(const Shape& indices, const Shape& dense_shape) {
 
 // The results are the indices and the values, in order of row and with a default in each empty row;
 // which rows were empty; and where each entry went.
-absl::Status FillEmptyRows(ComputeContext& c) {
-  const Tensor& indices = c.input(0);
+// `indices` is operand 0 as a matrix.
+absl::Status FillRows(ComputeContext& c, const Tensor& indices, int64_t rows) {
   const Tensor& values = c.input(1);
-  TENON_ASSIGN_OR_RETURN(const int64_t rows, CountSparseRows(indices, values, c.input(2)));
   TENON_RETURN_IF_ERROR(CheckRank("default_value", c.input(3).shape(), 0));
   const int64_t entries = indices.shape()[0];
   const int64_t rank = indices.shape()[1];
@@ -31,7 +32,9 @@ absl::Status FillEmptyRows(ComputeContext& c) {
   TENON_ASSIGN_OR_RETURN(const std::span<int64_t> next, room.Allocate(rows, c.allocator()));
   TENON_RETURN_IF_ERROR(CountEntriesByRow(indices, next));
   const int64_t total = entries + std::ranges::count(next, 0);
-  TENON_ASSIGN_OR_RETURN(Tensor* const new_indices, c.AllocateOutput(0, {total, rank}));
+  TENON_ASSIGN_OR_RETURN(
+      Tensor* const new_indices,
+      c.AllocateOutput(0, c.input(0).rank() == 1 ? Shape{total} : Shape{total, rank}));
   TENON_ASSIGN_OR_RETURN(Tensor* const new_values, c.AllocateOutput(1, {total}));
   TENON_ASSIGN_OR_RETURN(Tensor* const was_empty, c.AllocateOutput(2, {rows}));
   TENON_ASSIGN_OR_RETURN(Tensor* const places, c.AllocateOutput(3, {entries}));
@@ -55,6 +58,21 @@ absl::Status FillEmptyRows(ComputeContext& c) {
     CopyBytes(values.data() + i * size, new_values->mutable_data() + place * size, size);
   }
   return absl::OkStatus();
+}
+
+absl::Status FillEmptyRows(ComputeContext& c) {
+  TENON_ASSIGN_OR_RETURN(const int64_t rows, CountSparseRows(c.input(0), c.input(1), c.input(2)));
+  return FillRows(c, c.input(0), rows);
+}
+
+absl::Status FillEmptyRaggedRows(ComputeContext& c) {
+  const Tensor& ids = c.input(0);
+  TENON_ASSIGN_OR_RETURN(const int64_t rows, ScalarOf<int64_t>("nrows", c.input(2)));
+  if (ids.rank() != 1 || ids.shape() != c.input(1).shape() || rows < 0) {
+    return InvalidArgument("value_rowids ", ids.shape(), " and values ", c.input(1).shape(),
+                           " do not make ", rows, " rows");
+  }
+  return FillRows(c, ids.View({ids.num_elements(), 1}), rows);
 }
 
 absl::Status FillEmptyRowsShapes(PrepareContext& c) {
@@ -154,6 +172,10 @@ absl::Status CountEntriesByRow(const Tensor& indices, std::span<int64_t> sizes) 
 }
 
 void RegisterSparseOps(OpRegistry& ops) {
+  ops.Add("RaggedFillEmptyRows",
+          "int64, T, int64, T -> output_value_rowids: int64, output_values: T, "
+          "empty_row_indicator: bool, reverse_index_map: int64",
+          FillEmptyRaggedRows, ResultsAreVectors);
   ops.Add("SparseFillEmptyRows",
           "int64, T, int64, T -> output_indices: int64, output_values: T, empty_row_indicator: "
           "bool, reverse_index_map: int64",

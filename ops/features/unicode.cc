@@ -1,7 +1,10 @@
 // Between encoded strings and code points.
+#include <iconv.h>
 #include <unistr.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <memory>
 #include <string>
 
 #include "absl/strings/ascii.h"
@@ -15,10 +18,22 @@
 namespace tenon {
 namespace {
 
-enum class Encoding : uint8_t { kUtf8, kUtf16Be, kUtf16Le, kUtf32Be, kUtf32Le, kLatin1, kAscii };
+enum class Encoding : uint8_t {
+  kUtf8,
+  kUtf16Be,
+  kUtf16Le,
+  kUtf32Be,
+  kUtf32Le,
+  kLatin1,
+  kAscii,
+  kUtf16,
+  kUtf32,  // Big-endian, unless a byte order mark says otherwise.
+  kOther,  // One that iconv knows.
+};
 enum class OnError : uint8_t { kRefuse, kReplace, kSkip };
 
 constexpr int32_t kMalformed = -1;
+constexpr int32_t kNothing = -2;  // Bytes that only shift the decoder's state.
 constexpr int32_t kReplacementCharacter = 0xFFFD;
 
 struct Character {
@@ -27,19 +42,52 @@ struct Character {
 };
 
 // Names are compared as ICU compares them: by their letters and digits, in any case.
-absl::StatusOr<Encoding> EncodingNamed(const std::string& name) {
+Encoding EncodingNamed(const std::string& name) {
   using enum Encoding;
   constexpr std::pair<std::string_view, Encoding> kNames[] = {
-      {"utf8", kUtf8},       {"utf16be", kUtf16Be}, {"utf16le", kUtf16Le},
-      {"utf32be", kUtf32Be}, {"utf32le", kUtf32Le}, {"latin1", kLatin1},
-      {"iso88591", kLatin1}, {"ascii", kAscii},     {"usascii", kAscii}};
+      {"utf8", kUtf8},       {"utf16be", kUtf16Be}, {"utf16le", kUtf16Le}, {"utf32be", kUtf32Be},
+      {"utf32le", kUtf32Le}, {"latin1", kLatin1},   {"iso88591", kLatin1}, {"ascii", kAscii},
+      {"usascii", kAscii},   {"utf16", kUtf16},     {"utf32", kUtf32}};
   std::string plain = absl::AsciiStrToLower(name);
   std::erase_if(plain, [](char byte) { return !absl::ascii_isalnum(byte); });
   for (const auto& [spelling, encoding] : kNames) {
     if (spelling == plain) return encoding;
   }
-  return InvalidArgument("the encoding ", Quoted(name),
-                         " is not UTF-8, UTF-16-BE or -LE, UTF-32-BE or -LE, Latin-1 or ASCII");
+  return kOther;
+}
+
+// Null if the C library does not know the encoding.
+std::shared_ptr<void> OpenConverter(const std::string& name) {
+  // To iconv no name means the locale's, and a slash starts options.
+  if (name.empty() || name.find('/') != std::string::npos) return nullptr;
+  const iconv_t converter = iconv_open("WCHAR_T", name.c_str());
+  if (reinterpret_cast<intptr_t>(converter) == -1) return nullptr;
+  return {converter, iconv_close};
+}
+
+Character FirstConverted(std::string_view text, iconv_t converter) {
+  constexpr size_t kLongestCharacter = 8;
+  char* in = const_cast<char*>(text.data());
+  size_t in_left = std::min(text.size(), kLongestCharacter);
+  wchar_t code = 0;
+  char* out = reinterpret_cast<char*>(&code);
+  size_t out_left = sizeof code;
+  iconv(converter, &in, &in_left, &out, &out_left);
+  const auto taken = static_cast<size_t>(in - text.data());
+  if (out_left == 0) return {static_cast<int32_t>(code), taken};
+  return taken > 0 ? Character{kNothing, taken}
+                   : Character{kMalformed, errno == EINVAL ? in_left : 1};
+}
+
+// Gives the length of the mark, if there is one, and makes `encoding` name a byte order.
+size_t ReadByteOrderMark(std::string_view text, Encoding& encoding) {
+  using enum Encoding;
+  if (encoding != kUtf16 && encoding != kUtf32) return 0;
+  const size_t width = encoding == kUtf16 ? 2 : 4;
+  const bool is_little = text.starts_with(std::string_view("\xFF\xFE\0\0", 4).substr(0, width));
+  const bool is_big = text.starts_with(std::string_view("\0\0\xFE\xFF", 4).substr(4 - width));
+  encoding = width == 2 ? (is_little ? kUtf16Le : kUtf16Be) : (is_little ? kUtf32Le : kUtf32Be);
+  return is_little || is_big ? width : 0;
 }
 
 bool IsSurrogate(uint32_t code) { return (code & ~0x7FFU) == 0xD800; }
@@ -110,9 +158,15 @@ struct UnicodeOp {
   OnError errors = OnError::kReplace;
   int64_t replacement = kReplacementCharacter;
   bool replace_control_characters = false;
+  std::shared_ptr<void> keeps_tables_loaded;
 
   absl::Status Init(InitContext&) {
-    TENON_ASSIGN_OR_RETURN(from, EncodingNamed(input_encoding));
+    from = EncodingNamed(input_encoding);
+    if (from == Encoding::kOther) {
+      keeps_tables_loaded = OpenConverter(input_encoding);
+      if (!keeps_tables_loaded)
+        return InvalidArgument("the encoding ", Quoted(input_encoding), " is unknown");
+    }
     if (std::in_range<uint32_t>(replacement) && IsScalarValue(replacement)) return absl::OkStatus();
     return InvalidArgument("replacement_char ", replacement, " is not a character");
   }
@@ -120,16 +174,23 @@ struct UnicodeOp {
   // Calls `take(code, offset)` for each character.
   template <typename Take>
   absl::Status Decode(std::string_view text, const Take& take) const {
-    for (size_t at = 0; at < text.size();) {
-      const auto [code, bytes] = FirstOf({text.data() + at, text.size() - at}, from);
+    Encoding encoding = from;
+    const std::shared_ptr<void> converter =
+        from == Encoding::kOther ? OpenConverter(input_encoding) : nullptr;
+    if (from == Encoding::kOther && !converter) return ResourceExhausted("cannot start a decoder");
+    // As in ICU, a mark belongs to the character after it.
+    for (size_t at = ReadByteOrderMark(text, encoding), start = 0; at < text.size();) {
+      const std::string_view rest(text.data() + at, text.size() - at);
+      const auto [code, bytes] =
+          converter ? FirstConverted(rest, converter.get()) : FirstOf(rest, encoding);
       if (code >= (replace_control_characters ? ' ' : 0)) {
-        take(code, at);
+        take(code, start);
       } else if (errors == OnError::kRefuse && code == kMalformed) {
         return InvalidArgument(Quoted(text), " is not valid ", input_encoding, " at byte ", at);
-      } else if (errors != OnError::kSkip) {
-        take(static_cast<int32_t>(replacement), at);
+      } else if (errors != OnError::kSkip && code != kNothing) {
+        take(static_cast<int32_t>(replacement), start);
       }
-      at += bytes;
+      start = at += bytes;
     }
     return absl::OkStatus();
   }

@@ -62,8 +62,8 @@ absl::Status PrepareAddN(PrepareContext& c) {
   if (!c.NeedsKernel()) return absl::OkStatus();
   c.MayOverwrite(0, 0);
   TENON_ASSIGN_OR_RETURN(const ElementKernel add, AdditionOf(c.input_type(0)));
-  return c.Run([loop = add.Loop(/*repeats=*/0), nanos = add.nanos, operands = c.num_inputs(),
-                count = shape.num_elements(),
+  return c.Run([loop = ElementLoop(add, OpTypes(c.input_types().first(2), c.output_types()), 0),
+                nanos = add.nanos, operands = c.num_inputs(), count = shape.num_elements(),
                 size = SizeOf(c.input_type(0))](const RunContext& io) {
     constexpr int64_t kTile = 1024;  // The running sum stays in L1.
     const auto add_tiles = [&](int64_t begin, int64_t end, int) {
@@ -157,7 +157,7 @@ void RegisterArithmetic(OpRegistry& ops) {
                                 [](auto a, auto b) { return Wrapping(a) * Wrapping(b); });
   AddBinary<kFloatTypes | kComplexTypes>(
       ops, "MulNoNan", []<typename T>(T a, T b) { return b == T{0} ? T{0} : a * b; });
-  AddBinary<kNumberTypes - kUnsignedTypes>(ops, "Pow", Power{});
+  AddBinary<kNumberTypes - kUnsignedTypes, kPow>(ops, "Pow", Power{});
   AddBinary<kFloatTypes | kComplexTypes | kIndexTypes, kSquaredDifference>(
       ops, "SquaredDifference", []<typename T>(T a, T b) {
         const auto difference = Minus{}(a, b);

@@ -5,6 +5,7 @@
 
 #include "ops/engines/elementwise.h"
 #include "ops/math/register.h"
+#include "ops/simd/half.h"
 
 namespace tenon {
 namespace {
@@ -66,6 +67,20 @@ struct Truncate {
   }
 };
 
+// The commonest casts of 16-bit floats, to and from float32, need no tile in between.
+absl::Status WidenOrNarrow(PrepareContext& c) {
+  return c.Run([from = c.input_type(0), to = c.output_type(0),
+                count = c.shape(0).num_elements()](const RunContext& io) {
+    io.ParallelFor(count, 0.04, [&](int64_t begin, int64_t end, int) {
+      if (to == DType::kFloat32) {
+        simd::Widen(from, io.in<uint16_t>(0) + begin, end - begin, io.out<float>(0) + begin);
+      } else {
+        simd::Narrow(to, io.in<float>(0) + begin, end - begin, io.out<uint16_t>(0) + begin);
+      }
+    });
+  });
+}
+
 struct Cast {
   bool truncate = false;
 
@@ -79,6 +94,11 @@ struct Cast {
     }
     c.SetOutput(0, c.shape(0));
     if (!c.NeedsKernel()) return absl::OkStatus();
+    if ((simd::kHalfTypes.contains(c.input_type(0)) && c.output_type(0) == DType::kFloat32) ||
+        (simd::kHalfTypes.contains(c.output_type(0)) && c.input_type(0) == DType::kFloat32 &&
+         !truncate)) {
+      return WidenOrNarrow(c);
+    }
     ElementKernel kernel = {};
     TENON_RETURN_IF_ERROR(VisitType<kCastTypes>(c.input_type(0), [&]<typename From>() {
       return VisitType<kCastTypes>(c.output_type(0), [&]<typename To>() {
@@ -95,7 +115,7 @@ struct Cast {
     if constexpr (kPrecision<To> > 0 && kPrecision<To> < kPrecision<From> && sizeof(From) > 2) {
       if (truncate) return KernelOf<FloatFunction::kNone, Truncate<To>, To, From>();
     }
-    return KernelOf<FloatFunction::kNone, Convert<To>, To, From>();
+    return KernelOf<FloatFunction::kNone, Convert<ComputeType<To>>, To, From>();
   }
 };
 

@@ -37,6 +37,10 @@ void AddEquality(OpRegistry& ops, std::string_view name) {
 // As in TensorFlow, the lower bound wins, and a bound that is NaN is ignored.
 struct Clip {
   auto operator()(auto x, auto low, auto high) const { return std::max(std::min(x, high), low); }
+  template <Complex T>
+  T operator()(T x, T low, T high) const {
+    return {(*this)(x.real(), low.real(), high.real()), (*this)(x.imag(), low.imag(), high.imag())};
+  }
 };
 
 absl::Status PrepareClipByValue(PrepareContext& c) {
@@ -46,7 +50,7 @@ absl::Status PrepareClipByValue(PrepareContext& c) {
                              ", not ", c.shape(bound));
     }
   }
-  return PrepareElementwise<3, kRealTypes, kClip, Clip>(c);
+  return PrepareElementwise<3, kNumberTypes, kClip, Clip>(c);
 }
 
 }  // namespace
@@ -66,7 +70,7 @@ void RegisterComparisons(OpRegistry& ops) {
 
   AddBinary<kRealTypes, kMaximum>(ops, "Maximum", [](auto a, auto b) { return MaximumOf(a, b); });
   AddBinary<kRealTypes, kMinimum>(ops, "Minimum", [](auto a, auto b) { return MinimumOf(a, b); });
-  ops.Add("ClipByValue", "T, T, T -> T", PrepareClipByValue).Where("T", kRealTypes);
+  ops.Add("ClipByValue", "T, T, T -> T", PrepareClipByValue).Where("T", kNumberTypes);
 }
 
 }  // namespace tenon

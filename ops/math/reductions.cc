@@ -8,14 +8,39 @@
 
 #include "ops/engines/reduce.h"
 #include "ops/math/register.h"
+#include "ops/simd/half.h"
 #include "ops/simd/wide_vectors.h"
 
 namespace tenon {
 namespace {
 
+// Gives `reducer` what the vector loop of `function` makes of each tile of 16-bit floats.
+template <typename T>
+int64_t AddHalves(auto& reducer, FloatFunction function, const T* terms, int64_t count) {
+  constexpr int64_t kTile = 1024;
+  const BlockLoop reduce = simd::RowLoop(function);
+  for (int64_t first = 0; first < count; first += kTile) {
+    float wide[kTile];
+    float part = 0;
+    const int64_t length = std::min(kTile, count - first);
+    simd::Widen(kDTypeOf<T>, terms + first, length, wide);
+    reduce({1, length, &part, 1, {{wide, length, 1}}});
+    reducer.Add(part);
+  }
+  return count;
+}
+
+template <typename T>
+concept Half = simd::kHalfTypes.contains(kDTypeOf<T>);
+
 template <typename T>
 struct Sum {
   void Add(ComputeType<T> x) { total += static_cast<Accumulator<T>>(x); }
+  int64_t AddSome(const T* terms, int64_t count)
+    requires Half<T>
+  {
+    return AddHalves(*this, FloatFunction::kSum, terms, count);
+  }
   auto Result(int64_t /*count*/) const { return total; }
   Accumulator<T> total = 0;
 };
@@ -27,7 +52,8 @@ struct Mean : Sum<T> {
       using Wide = std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>;
       return count == 0 ? 0 : static_cast<Wide>(this->total) / static_cast<Wide>(count);
     } else {
-      return this->total / static_cast<double>(count);
+      // In TensorFlow the mean of no complex numbers is 0, although that of no floats is NaN.
+      return Complex<T> && count == 0 ? this->total : this->total / static_cast<double>(count);
     }
   }
 };
@@ -109,6 +135,11 @@ constexpr T Worst() {
 template <typename T, bool kLargest>
 struct Extreme {
   void Add(ComputeType<T> x) { best = kLargest ? MaximumOf(best, x) : MinimumOf(best, x); }
+  int64_t AddSome(const T* terms, int64_t count)
+    requires Half<T>
+  {
+    return AddHalves(*this, kLargest ? FloatFunction::kMax : FloatFunction::kMin, terms, count);
+  }
   auto Result(int64_t /*count*/) const { return best; }
   ComputeType<T> best = Worst<ComputeType<T>, kLargest>();
 };

@@ -22,6 +22,7 @@ void RegisterMathOps(OpRegistry& ops) {
   RegisterSelect(ops);
   RegisterSoftmax(ops);
   RegisterSpecialFunctions(ops);
+  RegisterSpecialIntegrals(ops);
   RegisterTrigonometry(ops);
   RegisterUnaryMath(ops);
 }

@@ -23,6 +23,7 @@ void RegisterSegments(OpRegistry& ops);
 void RegisterSelect(OpRegistry& ops);
 void RegisterSoftmax(OpRegistry& ops);
 void RegisterSpecialFunctions(OpRegistry& ops);
+void RegisterSpecialIntegrals(OpRegistry& ops);
 void RegisterTrigonometry(OpRegistry& ops);
 void RegisterUnaryMath(OpRegistry& ops);
 

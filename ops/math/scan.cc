@@ -27,8 +27,9 @@ struct LogSumExp {
   static constexpr float kStart = -std::numeric_limits<float>::infinity();
   template <typename T>
   T operator()(T a, T b) const {
-    const T larger = MaximumOf(a, b);
-    return larger == kStart ? larger : larger + std::log1p(std::exp(MinimumOf(a, b) - larger));
+    // TensorFlow's rule for a NaN in `b`: it counts as a second copy of the running total.
+    const T larger = std::max(a, b);
+    return larger == kStart ? larger : larger + std::log1p(std::exp(std::min(a, b) - larger));
   }
 };
 

@@ -1,4 +1,5 @@
 // Reductions of the rows that have the same segment id.
+#include <algorithm>
 #include <string>
 
 #include "ops/checking.h"
@@ -50,19 +51,50 @@ absl::StatusOr<Shape> SortedSegmentsShape(const Shape& data, const Shape& ids) {
   return shape;
 }
 
+// The rows from `first` up to the next run's.
+struct Run {
+  int64_t segment;
+  int64_t first;
+};
+
+// Checks the ids and lists their runs, with one more that marks the end.
+template <typename Index>
+absl::StatusOr<std::span<Run>> FindRuns(std::span<const Index> ids, Scratch<Run>& room,
+                                        Allocator* allocator) {
+  int64_t count = ids.empty() ? 0 : 1;
+  int falls = !ids.empty() && ids[0] < 0;
+  for (size_t i = 1; i < ids.size(); ++i) {
+    count += ids[i] != ids[i - 1];
+    falls |= ids[i] < ids[i - 1];
+  }
+  if (falls != 0) {
+    const int64_t at = ids[0] < 0 ? 0 : std::ranges::is_sorted_until(ids) - ids.begin();
+    return InvalidArgument("segment_ids must rise from 0, but fall to ", ids[at], " at entry ", at);
+  }
+  TENON_ASSIGN_OR_RETURN(const std::span<Run> runs, room.Allocate(count + 1, allocator));
+  constexpr int64_t kLeap = 16;
+  for (int64_t run = 0, at = 0; run < count; ++run) {
+    const Index id = ids[at];
+    runs[run] = {id, at};
+    while (at + kLeap < std::ssize(ids) && ids[at + kLeap] == id) at += kLeap;
+    while (at < std::ssize(ids) && ids[at] == id) ++at;
+  }
+  runs[count] = {count == 0 ? 0 : AddSizes(ids.back(), 1), std::ssize(ids)};
+  return runs;
+}
+
 // Calls visit(segment, first row, rows) for each segment that has rows.
 template <typename Visitor>
-void ForEachRun(std::span<const int64_t> ids, const Visitor& visit) {
-  for (int64_t first = 0, end = 0; first < std::ssize(ids); first = end) {
-    while (end < std::ssize(ids) && ids[end] == ids[first]) ++end;
-    visit(ids[first], first, end - first);
+void ForEachRun(std::span<const Run> runs, const Visitor& visit) {
+  for (size_t i = 0; i + 1 < runs.size(); ++i) {
+    visit(runs[i].segment, runs[i].first, runs[i + 1].first - runs[i].first);
   }
 }
 
-void ReduceFloatRuns(FloatFunction function, const float* data, std::span<const int64_t> ids,
+void ReduceFloatRuns(FloatFunction function, const float* data, std::span<const Run> runs,
                      int64_t width, float* out) {
   const BlockLoop reduce = width == 1 ? simd::RowLoop(function) : simd::ColumnLoop(function);
-  ForEachRun(ids, [&](int64_t segment, int64_t first, int64_t rows) {
+  ForEachRun(runs, [&](int64_t segment, int64_t first, int64_t rows) {
     reduce({width == 1 ? 1 : rows,
             width == 1 ? rows : width,
             out + segment * width,
@@ -71,11 +103,11 @@ void ReduceFloatRuns(FloatFunction function, const float* data, std::span<const 
   });
 }
 
-absl::Status DivideByCounts(std::span<const int64_t> ids, int64_t width, Tensor& sums) {
+absl::Status DivideByCounts(std::span<const Run> runs, int64_t width, Tensor& sums) {
   return VisitType<kNumberTypes>(sums.dtype(), [&]<typename T>() {
     using Wide = std::conditional_t<std::signed_integral<T>, int64_t,
                                     std::conditional_t<std::integral<T>, uint64_t, ComputeType<T>>>;
-    ForEachRun(ids, [&](int64_t segment, int64_t /*first*/, int64_t rows) {
+    ForEachRun(runs, [&](int64_t segment, int64_t /*first*/, int64_t rows) {
       for (T& sum : sums.mutable_values<T>().subspan(segment * width, width)) {
         sum = static_cast<T>(static_cast<Wide>(sum) / static_cast<Wide>(rows));
       }
@@ -99,14 +131,12 @@ struct SortedSegments {
     const Tensor& data = c.input(0);
     const Tensor& given = c.input(1);
     TENON_ASSIGN_OR_RETURN(Shape shape, SortedSegmentsShape(data.shape(), given.shape()));
-    Scratch<int64_t> room;
-    TENON_ASSIGN_OR_RETURN(const auto ids, room.Allocate(given.num_elements(), c.allocator()));
-    for (int64_t i = 0, previous = 0; i < std::ssize(ids); previous = ids[i++]) {
-      ids[i] = IndexAt(given.dtype(), given.data(), i);
-      if (ids[i] >= previous) continue;
-      return InvalidArgument("segment_ids must rise from 0, but fall to ", ids[i], " at entry ", i);
-    }
-    shape[0] = ids.empty() ? 0 : AddSizes(ids.back(), 1);
+    Scratch<Run> room;
+    TENON_ASSIGN_OR_RETURN(const std::span<Run> runs,
+                           given.dtype() == DType::kInt32
+                               ? FindRuns(given.values<int32_t>(), room, c.allocator())
+                               : FindRuns(given.values<int64_t>(), room, c.allocator()));
+    shape[0] = runs.back().segment;
     TENON_ASSIGN_OR_RETURN(Tensor* const result, c.AllocateOutput(0, shape));
 
     const DType dtype = data.dtype();
@@ -116,13 +146,16 @@ struct SortedSegments {
                  shape.num_elements(), result->mutable_data());
     if (width == 0) return absl::OkStatus();
     if (dtype == DType::kFloat32) {
-      ReduceFloatRuns(function, data.data<float>(), ids, width, result->mutable_data<float>());
+      ReduceFloatRuns(function, data.data<float>(), runs, width, result->mutable_data<float>());
       return absl::OkStatus();
     }
+    Scratch<int64_t> ids_room;
+    TENON_ASSIGN_OR_RETURN(const auto ids, ids_room.Allocate(given.num_elements(), c.allocator()));
+    for (int64_t i = 0; i < std::ssize(ids); ++i) ids[i] = IndexAt(given.dtype(), given.data(), i);
     // An extreme starts from one of the segment's own rows.
     if (is_extreme) Scatter{dtype, width}.Run(c, data.data(), ids, result->mutable_data());
     Scatter{dtype, width, false, update}.Run(c, data.data(), ids, result->mutable_data());
-    return function == FloatFunction::kMean ? DivideByCounts(ids, width, *result)
+    return function == FloatFunction::kMean ? DivideByCounts(runs, width, *result)
                                             : absl::OkStatus();
   }
 };

@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "ops/engines/scalar.h"
 #include "ops/math/register.h"
 #include "ops/simd/float_function.h"
+#include "ops/simd/half.h"
 
 namespace tenon {
 namespace {
@@ -28,6 +30,43 @@ const char* PlainSoftmax(const Block& block) {
   return nullptr;
 }
 
+// The softmax of float64, where the exponential has a vector loop.
+const char* DoubleSoftmax(const Block& block) {
+  const BlockLoop exponentiate = simd::DoubleLoop(simd::FloatFunction::kExp);
+  if (exponentiate == nullptr) return PlainSoftmax<double, false>(block);
+  for (int64_t row = 0; row < block.rows; ++row) {
+    const Eigen::Map<const Eigen::ArrayXd> in(
+        static_cast<const double*>(block.in[0].data) + row * block.in[0].row_stride, block.columns);
+    double* first = static_cast<double*>(block.out) + row * block.out_stride;
+    Eigen::Map<Eigen::ArrayXd> out(first, block.columns);
+    out = in - in.maxCoeff();
+    exponentiate({1, block.columns, first, 0, {{first, 0, 1}}});
+    // Unlike Eigen's sum, this order does not depend on where the row lies.
+    out *= 1 / std::reduce(first, first + block.columns);
+  }
+  return nullptr;
+}
+
+// Each worker takes a few rows at a time through a float32 copy.
+absl::Status RunHalfSoftmax(PrepareContext& c, bool logarithm) {
+  const int64_t length = c.shape(0).back();
+  const int64_t tile = std::max<int64_t>(1, 2048 / length) * length;
+  c.SetScratch(c.threads() * tile * sizeof(float));
+  return c.Run([=, loop = SoftmaxLoop(DType::kFloat32, logarithm), dtype = c.input_type(0),
+                rows = c.shape(0).num_elements() / length](const RunContext& io) {
+    io.ParallelFor(rows, static_cast<double>(length) / 3,
+                   [&](int64_t begin, int64_t end, int worker) {
+                     float* wide = io.scratch<float>() + worker * tile;
+                     for (int64_t first = begin * length; first < end * length; first += tile) {
+                       const int64_t count = std::min(tile, end * length - first);
+                       simd::Widen(dtype, io.in<uint16_t>(0) + first, count, wide);
+                       loop({count / length, length, wide, length, {{wide, length, 1}}});
+                       simd::Narrow(dtype, wide, count, io.out<uint16_t>(0) + first);
+                     }
+                   });
+  });
+}
+
 template <bool kLogarithm>
 absl::Status PrepareSoftmax(PrepareContext& c) {
   const Shape& shape = c.shape(0);
@@ -36,6 +75,7 @@ absl::Status PrepareSoftmax(PrepareContext& c) {
   if (!c.NeedsKernel()) return absl::OkStatus();
   c.MayOverwrite(0, 0);
   const DType dtype = c.input_type(0);
+  if (simd::kHalfTypes.contains(dtype)) return RunHalfSoftmax(c, kLogarithm);
   const double nanos =
       dtype == DType::kFloat32 ? simd::InfoOf(simd::FloatFunction::kSoftmax).nanos : 10;
   return c.Run([loop = SoftmaxLoop(dtype, kLogarithm), nanos, bytes = SizeOf(dtype),
@@ -53,6 +93,7 @@ absl::Status PrepareSoftmax(PrepareContext& c) {
 BlockLoop SoftmaxLoop(DType dtype, bool logarithm) {
   using enum simd::FloatFunction;
   if (dtype == DType::kFloat32) return simd::RowLoop(logarithm ? kLogSoftmax : kSoftmax);
+  if (dtype == DType::kFloat64 && !logarithm) return DoubleSoftmax;
   BlockLoop loop = nullptr;
   VisitType<kFloatTypes - TypeSet{DType::kFloat32}>(dtype, [&]<typename T>() {
     loop = logarithm ? &PlainSoftmax<T, true> : &PlainSoftmax<T, false>;

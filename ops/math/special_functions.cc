@@ -33,6 +33,27 @@ double InverseErf(double x) {
   return std::copysign(NormalQuantile((1 - std::abs(x)) / 2), x) * std::sqrt(0.5);
 }
 
+// psi(x) is psi(x + 10) less the reciprocals of x to x + 9. Eigen divides for each of those, where
+// summing them as one fraction takes a single division.
+double Digamma(double x) {
+  if (!(x > 0 && x < 1e15)) return special::digamma(x);
+  // Terms at equal distances from the middle, 1 / (x + k) and 1 / (x + 9 - k), share a numerator.
+  const double outer = x * (x + 9);
+  double numerator = 0;
+  double denominator = 1;
+  for (const double factor : {outer, outer + 8, outer + 14, outer + 18, outer + 20}) {
+    numerator = numerator * factor + denominator;
+    denominator *= factor;
+  }
+  const double inverse = 1 / (x + 10);
+  double series = 0;
+  for (const double bernoulli :
+       {1.0 / 12, -691.0 / 32760, 1.0 / 132, -1.0 / 240, 1.0 / 252, -1.0 / 120, 1.0 / 12}) {
+    series = (series + bernoulli) * (inverse * inverse);
+  }
+  return std::log(x + 10) - inverse / 2 - series - (2 * x + 9) * numerator / denominator;
+}
+
 struct IncompleteBeta {
   auto operator()(auto a, auto b, auto x) const { return special::betainc(a, b, x); }
 };
@@ -67,7 +88,7 @@ void RegisterBesselFunctions(OpRegistry& ops) {
 
 void RegisterSpecialFunctions(OpRegistry& ops) {
   AddUnary<kTypesWithHalf>(ops, "Lgamma", [](auto x) { return special::lgamma(x); });
-  AddUnary<kTypesWithHalf>(ops, "Digamma", [](auto x) { return special::digamma(x); });
+  AddUnary<kTypesWithHalf>(ops, "Digamma", [](auto x) { return Digamma(x); });
   AddUnary<kTypes>(ops, "Ndtri", [](auto x) { return NormalQuantile(x); });
   AddUnary<kTypes, FloatFunction::kErfinv>(ops, "Erfinv", [](auto x) { return InverseErf(x); });
   AddBinary<kTypes>(ops, "Igamma", [](auto a, auto x) { return special::igamma(a, x); });

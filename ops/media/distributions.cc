@@ -145,6 +145,11 @@ double RandomWords::NextFraction() {
   return Fraction<double>(words);
 }
 
+std::array<double, 2> RandomWords::NextNormals() {
+  const uint32_t words[] = {Next(), Next(), Next(), Next()};
+  return NormalPair<double>(words);
+}
+
 absl::Status DrawClasses(Philox stream, const Tensor& logits, Tensor& classes,
                          Allocator* allocator) {
   if (classes.num_elements() == 0) return absl::OkStatus();

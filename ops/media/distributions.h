@@ -2,6 +2,7 @@
 #ifndef TENON_OPS_MEDIA_DISTRIBUTIONS_H_
 #define TENON_OPS_MEDIA_DISTRIBUTIONS_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -15,6 +16,15 @@ inline constexpr TypeSet kRandomIntegerTypes =
 
 // How far apart in a stream TensorFlow puts numbers that take an unknown count of words.
 inline constexpr uint64_t kReservedPerNumber = 256;
+
+// Values of the operand `alg`.
+inline constexpr int32_t kPhilox = 1;
+inline constexpr int32_t kAnyAlgorithm = 3;
+
+inline absl::Status CheckAlgorithm(int32_t alg) {
+  if (alg == kPhilox || alg == kAnyAlgorithm) return absl::OkStatus();
+  return InvalidArgument("alg ", alg, " is not Philox, which is ", kPhilox);
+}
 
 enum class Distribution : uint8_t { kUniform, kNormal, kTruncatedNormal, kInteger };
 
@@ -42,6 +52,7 @@ class RandomWords {
     return block_[used_++];
   }
   double NextFraction();
+  std::array<double, 2> NextNormals();
 
  private:
   Philox stream_;

@@ -11,6 +11,7 @@
 #include "ops/engines/parallel_try.h"
 #include "ops/media/media_ops.h"
 #include "ops/operand_shape.h"
+#include "ops/simd/half.h"
 #include "ops/visit_type.h"
 #include "runtime/allocator.h"
 
@@ -175,15 +176,16 @@ struct LinearAlgebra {
   }
 
   template <typename T>
-  absl::Status RunSome(const ComputeContext& c, std::span<Tensor* const, 2> results,
-                       const Shape& batch, int64_t begin, int64_t end) const {
+  absl::Status RunSome(const ComputeContext& c, const Tensor& matrices,
+                       std::span<Tensor* const, 2> results, const Shape& batch, int64_t begin,
+                       int64_t end) const {
     const int64_t size = c.input(0).shape().back();
     const int64_t columns = IsDeterminant() ? 0 : results[0]->shape().back();
     Reservation copies;
     TENON_RETURN_IF_ERROR(copies.GrowTo(size * (2 * size + columns) * sizeof(T), c.allocator()));
     Solver<T> solver(size, columns);
     for (int64_t i = begin; i < end; ++i) {
-      solver.Load(MatrixAt<T>(c.input(0), batch, i), adjoint);
+      solver.Load(MatrixAt<T>(matrices, batch, i), adjoint);
       const T* right = c.num_inputs() > 1 ? MatrixAt<T>(c.input(1), batch, i) : nullptr;
       T* out = results[0]->mutable_data<T>() + i * (IsDeterminant() ? 1 : size * columns);
       if (task == Task::kCholesky) {
@@ -211,10 +213,22 @@ struct LinearAlgebra {
     if (shape.num_elements() == 0) return absl::OkStatus();
     const Shape batch = IsDeterminant() ? shape : BatchOf(shape);
     const double nanos = 100 + 0.1 * std::pow(c.input(0).shape().back(), 3);
-    return ParallelTry(c, batch.num_elements(), nanos, [&](int64_t begin, int64_t end) {
-      return VisitType<kSolverTypes>(
-          c.input_type(0), [&]<typename T>() { return RunSome<T>(c, results, batch, begin, end); });
-    });
+    const auto run = [&](const Tensor& matrices) {
+      return ParallelTry(c, batch.num_elements(), nanos, [&](int64_t begin, int64_t end) {
+        return VisitType<kSolverTypes>(matrices.dtype(), [&]<typename T>() {
+          return RunSome<T>(c, matrices, results, batch, begin, end);
+        });
+      });
+    };
+    if (c.input_type(0) != DType::kFloat16) return run(c.input(0));
+    // Each inverse can take the place of its matrix.
+    TENON_ASSIGN_OR_RETURN(Tensor wide, Tensor::Allocate(DType::kFloat32, shape, c.allocator()));
+    simd::Widen(DType::kFloat16, c.input(0).data(), shape.num_elements(),
+                wide.mutable_data<float>());
+    Tensor* const narrow = std::exchange(results[0], &wide);
+    TENON_RETURN_IF_ERROR(run(wide));
+    simd::Narrow(DType::kFloat16, wide.data<float>(), shape.num_elements(), narrow->mutable_data());
+    return absl::OkStatus();
   }
 };
 
@@ -222,7 +236,9 @@ struct LinearAlgebra {
 
 void RegisterLinearAlgebraOps(OpRegistry& ops) {
   const auto add = [&](std::string_view name, std::string_view signature, Task task) {
-    return ops.Add(name, signature, LinearAlgebra{task}).Where("T", kSolverTypes);
+    return ops.Add(name, signature, LinearAlgebra{task})
+        .Where("T",
+               task == Task::kInverse ? kSolverTypes | TypeSet{DType::kFloat16} : kSolverTypes);
   };
   add("Cholesky", "T -> T", Task::kCholesky);
   add("LogMatrixDeterminant", "T -> sign: T, log_abs_determinant: T", Task::kLogDeterminant);

@@ -7,13 +7,18 @@
 namespace tenon {
 
 void RegisterAudioFeatureOps(OpRegistry& ops);
+void RegisterColorOps(OpRegistry& ops);
 void RegisterCropAndResize(OpRegistry& ops);
+void RegisterDecompositions(OpRegistry& ops);
 void RegisterFftOps(OpRegistry& ops);
 void RegisterImageDecodingOps(OpRegistry& ops);
+void RegisterImageEncodingOps(OpRegistry& ops);
 void RegisterLinearAlgebraOps(OpRegistry& ops);
 void RegisterPatchOps(OpRegistry& ops);
+void RegisterProjectiveTransform(OpRegistry& ops);
 void RegisterRandomOps(OpRegistry& ops);
 void RegisterResizeOps(OpRegistry& ops);
+void RegisterScaleAndTranslate(OpRegistry& ops);
 void RegisterSuppressionOps(OpRegistry& ops);
 void RegisterWavOps(OpRegistry& ops);
 

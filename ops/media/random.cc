@@ -11,15 +11,13 @@
 #include "ops/engines/tiling.h"
 #include "ops/media/distributions.h"
 #include "ops/media/media_ops.h"
+#include "ops/media/rejection_sampling.h"
+#include "ops/operand_shape.h"
 #include "ops/scalar.h"
 #include "tenon/state.h"
 
 namespace tenon {
 namespace {
-
-// Values of the operand `alg`.
-constexpr int32_t kPhilox = 1;
-constexpr int32_t kAnyAlgorithm = 3;
 
 uint64_t BitsAt(const std::byte* integers, DType dtype, int index) {
   return dtype == DType::kInt32 ? reinterpret_cast<const int32_t*>(integers)[index]
@@ -38,6 +36,28 @@ Philox StreamOfSeed(const std::byte* seed, DType dtype) {
   simd::ChoosePhiloxKernel()({kScramblingKey, BitsAt(seed, dtype, 0), BitsAt(seed, dtype, 1)}, 1,
                              words);
   return {uint64_t{words[1]} << 32 | words[0], 0, uint64_t{words[3]} << 32 | words[2]};
+}
+
+// Operands 1 to 3 are a key, a counter and an algorithm.
+absl::Status CheckKey(const auto& c) {
+  const Shape& counter = OperandShape(c, 2);
+  if (MayBeEqual(OperandShape(c, 1), {1}) && counter.rank() == 1 && counter[0] != 0 &&
+      counter[0] != 1 && OperandShape(c, 3).rank() == 0) {
+    return absl::OkStatus();
+  }
+  return InvalidArgument("key, counter and alg must have the shapes [1], [2] and []");
+}
+
+// For a dynamic op whose operands from 1 on are a seed, or else as CheckKey says.
+absl::StatusOr<Philox> StreamOfOperands(const ComputeContext& c) {
+  if (c.input_type(1) != DType::kUint64) {
+    TENON_RETURN_IF_ERROR(CheckSeed(c.input(1).shape()));
+    return StreamOfSeed(c.input(1).data(), c.input_type(1));
+  }
+  TENON_RETURN_IF_ERROR(CheckKey(c));
+  TENON_RETURN_IF_ERROR(CheckAlgorithm(*c.input(3).data<int32_t>()));
+  const auto* counter = c.input(2).data<uint64_t>();
+  return Philox{*c.input(1).data<uint64_t>(), counter[0], counter[1]};
 }
 
 absl::Status SetBounds(Sampler& sampler, const std::byte* minval, const std::byte* maxval) {
@@ -69,12 +89,7 @@ struct StatelessRandom {
     const int bounds = has_key ? 4 : 2;
     const bool is_bounded = c.num_inputs() > bounds;
     if (is_bounded) TENON_RETURN_IF_ERROR(CheckBounds(c.shape(bounds), c.shape(bounds + 1)));
-    if (!has_key) {
-      TENON_RETURN_IF_ERROR(CheckSeed(c.shape(1)));
-    } else if (!MayBeEqual(c.shape(1), {1}) || c.shape(2).rank() != 1 || c.shape(2)[0] == 0 ||
-               c.shape(2)[0] == 1 || c.shape(3).rank() != 0) {
-      return InvalidArgument("key, counter and alg must have the shapes [1], [2] and []");
-    }
+    TENON_RETURN_IF_ERROR(has_key ? CheckKey(c) : CheckSeed(c.shape(1)));
     TENON_RETURN_IF_ERROR(SetRequestedShape(c));
     if (!c.NeedsKernel()) return absl::OkStatus();
     return c.Run([=, this, dtype = c.output_type(0), seed_type = c.input_type(1),
@@ -82,9 +97,7 @@ struct StatelessRandom {
       Sampler sampler{distribution, dtype};
       if (is_bounded) TENON_RETURN_IF_ERROR(SetBounds(sampler, io.in(bounds), io.in(bounds + 1)));
       if (!has_key) return sampler.Fill(io, StreamOfSeed(io.in(1), seed_type), count, io.out(0));
-      if (const int32_t alg = *io.in<int32_t>(3); alg != kPhilox && alg != kAnyAlgorithm) {
-        return InvalidArgument("alg ", alg, " is not Philox, which is ", kPhilox);
-      }
+      TENON_RETURN_IF_ERROR(CheckAlgorithm(*io.in<int32_t>(3)));
       const uint64_t* counter = io.in<uint64_t>(2);
       return sampler.Fill(io, {*io.in<uint64_t>(1), counter[0], counter[1]}, count, io.out(0));
     });
@@ -207,32 +220,64 @@ struct Multinomial : Seeded {
   }
 };
 
-struct RandomShuffle : Seeded {
-  absl::Status InferShapes(PrepareContext& c) const {
-    c.SetOutput(0, c.shape(0));
+// `take(blocks)` gives the stream.
+absl::Status Shuffle(ComputeContext& c, absl::FunctionRef<Philox(uint64_t)> take) {
+  const Tensor& input = c.input(0);
+  if (input.num_elements() <= 1) {
+    c.SetOutput(0, input);
     return absl::OkStatus();
   }
+  const int64_t count = input.shape()[0];
+  Scratch<int64_t> room;
+  TENON_ASSIGN_OR_RETURN(const std::span<int64_t> rows, room.Allocate(count, c.allocator()));
+  std::iota(rows.begin(), rows.end(), 0);
+  RandomWords source(take(CeilDiv(count - 1, Philox::kWordsPerBlock)), simd::ChoosePhiloxKernel());
+  for (int64_t i = 0; i + 1 < count; ++i) std::swap(rows[i], rows[i + source.Next() % (count - i)]);
+  TENON_ASSIGN_OR_RETURN(Tensor* const result, c.AllocateOutput(0, input.shape()));
+  Gather{.table_rows = count, .row_bytes = static_cast<int64_t>(input.num_bytes()) / count}.Run(
+      c, input.data(), rows, result->mutable_data());
+  return absl::OkStatus();
+}
 
+struct RandomShuffle : Seeded {
+  absl::Status InferShapes(PrepareContext& c) const { return ResultsLikeFirstOperand(c); }
   absl::Status Compute(ComputeContext& c) const {
-    const Tensor& input = c.input(0);
-    if (input.num_elements() <= 1) {
-      c.SetOutput(0, input);
-      return absl::OkStatus();
-    }
-    const int64_t count = input.shape()[0];
-    Scratch<int64_t> room;
-    TENON_ASSIGN_OR_RETURN(const std::span<int64_t> rows, room.Allocate(count, c.allocator()));
-    std::iota(rows.begin(), rows.end(), 0);
-    RandomWords source(Take(c, CeilDiv(count - 1, Philox::kWordsPerBlock)),
-                       simd::ChoosePhiloxKernel());
-    for (int64_t i = 0; i + 1 < count; ++i)
-      std::swap(rows[i], rows[i + source.Next() % (count - i)]);
-    TENON_ASSIGN_OR_RETURN(Tensor* const result, c.AllocateOutput(0, input.shape()));
-    Gather{.table_rows = count, .row_bytes = static_cast<int64_t>(input.num_bytes()) / count}.Run(
-        c, input.data(), rows, result->mutable_data());
-    return absl::OkStatus();
+    return Shuffle(c, [&](uint64_t blocks) { return Take(c, blocks); });
   }
 };
+
+absl::Status StatelessShuffle(ComputeContext& c) {
+  TENON_ASSIGN_OR_RETURN(const Philox stream, StreamOfOperands(c));
+  return Shuffle(c, [&](uint64_t /*blocks*/) { return stream; });
+}
+
+// The shape is that of the samples for each parameter.
+struct SamplesForEach : Seeded {
+  Law law;
+
+  absl::Status Compute(ComputeContext& c) const {
+    TENON_RETURN_IF_ERROR(CheckRank("shape", c.input(0).shape(), 1));
+    Shape shape(IntsOf(c.input(0)));
+    shape.Append(c.input(1).shape());
+    TENON_ASSIGN_OR_RETURN(Tensor* const samples, c.AllocateOutput(0, shape));
+    return DrawSamples(c, law, Take(c, shape.num_elements() * kReservedPerNumber), c.input(1),
+                       *samples);
+  }
+};
+
+// The shape is that of the result, and the parameters are the last operand.
+template <Law kLaw>
+absl::Status StatelessSamples(ComputeContext& c) {
+  TENON_RETURN_IF_ERROR(CheckRank("shape", c.input(0).shape(), 1));
+  const Shape shape(IntsOf(c.input(0)));
+  const Tensor& parameters = c.input(c.num_inputs() - 1);
+  if (shape.Slice(std::max(shape.rank() - parameters.rank(), 0)) != parameters.shape()) {
+    return InvalidArgument("the shape ", shape, " does not end with that of ", parameters);
+  }
+  TENON_ASSIGN_OR_RETURN(const Philox stream, StreamOfOperands(c));
+  TENON_ASSIGN_OR_RETURN(Tensor* const samples, c.AllocateOutput(0, shape));
+  return DrawSamples(c, kLaw, stream, parameters, *samples);
+}
 
 template <typename Op>
 OpBuilder<Op> AddSeeded(OpRegistry& ops, std::string_view name, std::string_view signature, Op op) {
@@ -276,6 +321,26 @@ void RegisterRandomOps(OpRegistry& ops) {
   AddSeeded(ops, "Multinomial", "T, const int32 -> index(output_dtype=int64)", Multinomial{})
       .Where("T", kFloatTypes);
   AddSeeded(ops, "RandomShuffle", "T -> T", RandomShuffle{});
+  ops.Add("StatelessShuffle", "T, uint64, uint64, int32 -> T", StatelessShuffle,
+          ResultsLikeFirstOperand);
+
+  AddSeeded(ops, "RandomGamma", "index, T -> T", SamplesForEach{{}, Law::kGamma})
+      .Where("T", kFloatTypes);
+  AddSeeded(ops, "RandomPoisson", "index, T -> T", SamplesForEach{{}, Law::kPoisson})
+      .Where("T", kFloatTypes);
+  AddSeeded(ops, "RandomPoissonV2", "index, R -> dtype=int64", SamplesForEach{{}, Law::kPoisson})
+      .Where("R", kLawTypes)
+      .Where("dtype", kLawTypes);
+  ops.Add("StatelessRandomGammaV2", "const index, index, T -> T", StatelessSamples<Law::kGamma>,
+          SetRequestedShape)
+      .Where("T", kFloatTypes);
+  ops.Add("StatelessRandomGammaV3", "const index, uint64, uint64, int32, T -> T",
+          StatelessSamples<Law::kGamma>, SetRequestedShape)
+      .Where("T", kFloatTypes);
+  ops.Add("StatelessRandomPoisson", "const index, index, Rtype -> dtype",
+          StatelessSamples<Law::kPoisson>, SetRequestedShape)
+      .Where("Rtype", kLawTypes)
+      .Where("dtype", kLawTypes);
 }
 
 }  // namespace tenon

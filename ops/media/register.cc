@@ -5,8 +5,13 @@ namespace tenon {
 
 void RegisterMediaOps(OpRegistry& ops) {
   RegisterAudioFeatureOps(ops);
+  RegisterColorOps(ops);
   RegisterCropAndResize(ops);
+  RegisterDecompositions(ops);
   RegisterFftOps(ops);
+  RegisterImageEncodingOps(ops);
+  RegisterProjectiveTransform(ops);
+  RegisterScaleAndTranslate(ops);
 #ifndef TENON_NO_IMAGE_CODECS
   RegisterImageDecodingOps(ops);
 #endif

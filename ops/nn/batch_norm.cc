@@ -6,6 +6,7 @@
 
 #include "ops/engines/window.h"
 #include "ops/nn/nn_ops.h"
+#include "ops/sizes.h"
 #include "ops/visit_type.h"
 
 namespace tenon {
@@ -136,6 +137,41 @@ struct FusedBatchNorm {
   bool is_training = true;
 };
 
+// The form that graphs from before 2016 have. Its operands are x, mean, variance, offset and scale.
+struct GlobalBatchNorm {
+  absl::Status Prepare(PrepareContext& c) const {
+    const Shape& shape = c.shape(0);
+    TENON_RETURN_IF_ERROR(CheckRank("t", shape, 4));
+    for (int i = 1; i < c.num_inputs(); ++i) {
+      if (MayBeEqual(c.shape(i), {shape[3]})) continue;
+      return InvalidArgument("operand ", i, " has the shape ", c.shape(i), ", not [", shape[3],
+                             "]");
+    }
+    c.SetOutput(0, shape);
+    if (!c.NeedsKernel()) return absl::OkStatus();
+    c.MayOverwrite(0, 0);
+    c.SetScratch(shape[3] * sizeof(float));
+    return c.Run([this, pixels = shape.Product(0, 3), channels = shape[3]](const RunContext& io) {
+      auto* factors = io.scratch<float>();
+      for (int64_t i = 0; i < channels; ++i) {
+        factors[i] = (scales ? io.in<float>(4)[i] : 1) / std::sqrt(io.in<float>(2)[i] + epsilon);
+      }
+      io.ParallelFor(pixels, static_cast<double>(channels) / 8,
+                     [=, &io](int64_t pixel, int64_t end, int) {
+                       for (; pixel < end; ++pixel) {
+                         const float* in = io.in<float>(0) + pixel * channels;
+                         float* out = io.out<float>(0) + pixel * channels;
+                         for (int64_t i = 0; i < channels; ++i)
+                           out[i] = (in[i] - io.in<float>(1)[i]) * factors[i] + io.in<float>(3)[i];
+                       }
+                     });
+    });
+  }
+
+  float epsilon = 0;
+  bool scales = false;
+};
+
 void AddBatchNorm(OpRegistry& ops, std::string_view name, std::string_view signature,
                   TypeSet types) {
   auto op = ops.Add(name, signature, FusedBatchNorm{});
@@ -150,6 +186,12 @@ void AddBatchNorm(OpRegistry& ops, std::string_view name, std::string_view signa
 }  // namespace
 
 void RegisterBatchNormOps(OpRegistry& ops) {
+  ops.Add("BatchNormWithGlobalNormalization", "T, T, T, T, T -> T", GlobalBatchNorm{})
+      .Where("T", {DType::kFloat32})
+      .Attr("variance_epsilon", &GlobalBatchNorm::epsilon)
+      .Required()
+      .Attr("scale_after_normalization", &GlobalBatchNorm::scales)
+      .Required();
   AddBatchNorm(ops, "FusedBatchNorm",
                "T, U, U, U, U -> y: T, batch_mean: U, batch_variance: U, reserve_space_1: U, "
                "reserve_space_2: U",

@@ -6,6 +6,7 @@
 #include "ops/nn/centred_windows.h"
 #include "ops/nn/image_staging.h"
 #include "ops/nn/nn_ops.h"
+#include "ops/sizes.h"
 
 namespace tenon {
 namespace {
@@ -51,18 +52,30 @@ void ConvolveRow(const ConvSpec& spec, const T* input, const T* filter, int64_t 
 }
 
 struct Conv : WindowAttributes {
-  absl::Status Prepare(PrepareContext& c) const {
+  absl::Status Prepare(PrepareContext& c) const { return PrepareImages(c, 1); }
+
+  // The first `batch_axes` axes of the input and of the result together are the batch.
+  absl::Status PrepareImages(PrepareContext& c, int batch_axes) const {
+    const Shape& given = c.shape(0);
+    Shape images = given;
+    if (batch_axes != 1) {
+      images = given.Slice(batch_axes);
+      images.Insert(0, given.Product(0, batch_axes));
+    }
     TENON_ASSIGN_OR_RETURN(ConvSpec spec,
-                           DescribeConvolution(*this, c.shape(0), c.shape(1), depthwise));
-    c.SetOutput(0, OutputShape(spec.window, spec.filters));
+                           DescribeConvolution(*this, images, c.shape(1), depthwise));
+    const Shape results = OutputShape(spec.window, spec.filters);
+    Shape shape = given.Slice(0, batch_axes);
+    shape.Append(results.Slice(1));
+    c.SetOutput(0, std::move(shape));
     c.SetFlops(CountFlops(spec));
     if (!c.NeedsKernel()) return absl::OkStatus();
 
     CentreWindows(*this, spec.window);
     return VisitType<kConvolutionTypes>(c.input_type(0), [&]<typename T>() {
-      const StagedImages<T> input(c.shape(0), layout, 0);
+      const StagedImages<T> input(images, layout, 0);
       const StagedImages<T> filter(c.shape(1), ImageLayout::kChannelsLast, input.end());
-      const StagedImages<T> output(c.output_shape(0), layout, filter.end());
+      const StagedImages<T> output(results, layout, filter.end());
       if constexpr (std::is_same_v<Widened<T>, float>) {
         const Convolution convolution(spec, c.threads());
         c.SetScratch(output.end() + convolution.scratch_bytes());
@@ -91,6 +104,31 @@ struct Conv : WindowAttributes {
   }
 
   bool depthwise = false;
+};
+
+// The filter's rank says whether there are two spatial axes or three.
+struct AnyConv : WindowAttributes {
+  absl::Status Prepare(PrepareContext& c) const {
+    Conv conv{*this};
+    conv.spatial_rank = c.shape(1).rank() - 2;
+    const Shape& input = c.shape(0);
+    if ((conv.spatial_rank != 2 && conv.spatial_rank != 3) || batch_dims < 0 ||
+        batch_dims != input.rank() - conv.spatial_rank - 1) {
+      return InvalidArgument("input ", input, " and filter ", c.shape(1), " are not ", batch_dims,
+                             " batch axes of 2-D or 3-D images");
+    }
+    const auto batch_axes = static_cast<int>(batch_dims);
+    const int64_t channels =
+        layout == ImageLayout::kChannelsLast ? input.back() : input[batch_axes];
+    if (groups < 1 || !MayBeEqual(channels, MultiplySizes(groups, c.shape(1)[conv.spatial_rank]))) {
+      return InvalidArgument("input ", input, " is not ", groups, " groups for filter ",
+                             c.shape(1));
+    }
+    return conv.PrepareImages(c, batch_axes);
+  }
+
+  int64_t batch_dims = 1;
+  int64_t groups = 1;
 };
 
 }  // namespace
@@ -135,6 +173,19 @@ double CountFlops(const ConvSpec& spec) {
 }
 
 void RegisterConvolutionOps(OpRegistry& ops) {
+  ops.Add("Conv", "T, T -> T", AnyConv{})
+      .Where("T", kConvolutionTypes)
+      .Attr("strides", &AnyConv::strides)
+      .Required()
+      .Attr("padding", &AnyConv::padding, kPaddings)
+      .Required()
+      .Attr("explicit_paddings", &AnyConv::explicit_paddings)
+      .Attr("data_format", &AnyConv::layout,
+            {{"CHANNELS_LAST", ImageLayout::kChannelsLast},
+             {"CHANNELS_FIRST", ImageLayout::kChannelsFirst}})
+      .Attr("dilations", &AnyConv::dilations)
+      .Attr("batch_dims", &AnyConv::batch_dims)
+      .Attr("groups", &AnyConv::groups);
   AddConvolutionOp(ops, "Conv2D", "T, T -> T", Conv{}).Where("T", kConvolutionTypes);
   AddConvolutionOp(ops, "Conv3D", "T, T -> T", Conv{{.spatial_rank = 3}}).Where("T", kFloatTypes);
   AddConvolutionOp(ops, "DepthwiseConv2dNative", "T, T -> T", Conv{{}, /*depthwise=*/true})

@@ -9,6 +9,7 @@
 
 #include "ops/engines/tiling.h"
 #include "ops/engines/window.h"
+#include "ops/simd/half.h"
 #include "ops/visit_type.h"
 #include "tenon/op_context.h"
 
@@ -57,6 +58,15 @@ class StagedImages {
   // Transposes and converts each [rows, columns] matrix, a few rows at a time for the cache's sake.
   template <typename From, typename To>
   void Transpose(const From* from, int64_t rows, int64_t columns, To* to) const {
+    if constexpr (!std::is_same_v<From, To>) {
+      if (channels_ == 1) {
+        if constexpr (std::is_same_v<To, float>) {
+          return simd::Widen(kDTypeOf<From>, from, elements_, to);
+        } else {
+          return simd::Narrow(kDTypeOf<To>, from, elements_, to);
+        }
+      }
+    }
     constexpr int64_t kBand = 16;
     for (int64_t start = 0; start < elements_; start += rows * columns) {
       for (int64_t band = 0; band < rows; band += kBand) {

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "ops/engines/integer_gemm.h"
+#include "ops/simd/half.h"
 #include "ops/visit_type.h"
 
 namespace tenon {
@@ -26,10 +27,16 @@ using Conversion = void (*)(const void* from, int64_t count, bool conjugate, voi
 
 template <typename From, typename To>
 void Convert(const void* from, int64_t count, [[maybe_unused]] bool conjugate, void* to) {
-  for (int64_t i = 0; i < count; ++i) {
-    To value = static_cast<To>(static_cast<const From*>(from)[i]);
-    if constexpr (std::is_same_v<To, Complex>) value = conjugate ? std::conj(value) : value;
-    static_cast<To*>(to)[i] = value;
+  if constexpr (simd::kHalfTypes.contains(kDTypeOf<From>)) {
+    simd::Widen(kDTypeOf<From>, from, count, static_cast<float*>(to));
+  } else if constexpr (simd::kHalfTypes.contains(kDTypeOf<To>)) {
+    simd::Narrow(kDTypeOf<To>, static_cast<const float*>(from), count, to);
+  } else {
+    for (int64_t i = 0; i < count; ++i) {
+      To value = static_cast<To>(static_cast<const From*>(from)[i]);
+      if constexpr (std::is_same_v<To, Complex>) value = conjugate ? std::conj(value) : value;
+      static_cast<To*>(to)[i] = value;
+    }
   }
 }
 

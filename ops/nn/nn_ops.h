@@ -16,8 +16,10 @@ void RegisterLrnOp(OpRegistry& ops);
 void RegisterMatMulOps(OpRegistry& ops);
 void RegisterPackedMatMulOp(OpRegistry& ops);
 void RegisterPoolingOps(OpRegistry& ops);
+void RegisterRecurrentOps(OpRegistry& ops);
 void RegisterTopKOps(OpRegistry& ops);
 void RegisterTransposedConvolutionOps(OpRegistry& ops);
+void RegisterWindowMaxima(OpRegistry& ops);
 
 }  // namespace tenon
 

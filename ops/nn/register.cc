@@ -14,8 +14,10 @@ void RegisterNnOps(OpRegistry& ops) {
   RegisterMatMulOps(ops);
   RegisterPackedMatMulOp(ops);
   RegisterPoolingOps(ops);
+  RegisterRecurrentOps(ops);
   RegisterTopKOps(ops);
   RegisterTransposedConvolutionOps(ops);
+  RegisterWindowMaxima(ops);
 }
 
 }  // namespace tenon

@@ -162,6 +162,18 @@ struct TopK {
   }
 };
 
+// Exact, as it is on TensorFlow's CPU.
+struct ApproxTopK : TopK {
+  int64_t reduction_dimension = -1;
+  bool is_max_k = true;
+
+  absl::Status Prepare(PrepareContext& c) const {
+    if (is_max_k && (reduction_dimension == -1 || reduction_dimension == c.shape(0).rank() - 1))
+      return TopK::Prepare(c);
+    return Unimplemented("anything but the largest elements along the last axis");
+  }
+};
+
 struct NthElement {
   bool reverse = false;
 
@@ -238,6 +250,12 @@ void RegisterTopKOps(OpRegistry& ops) {
       .Where("T", kRealTypes)
       .Where("Tk", kGatherIndexTypes)
       .Where("index_type", kGatherIndexTypes);
+  ops.Add("ApproxTopK", "T -> values: T, indices: int32", ApproxTopK{})
+      .Where("T", kFloatTypes)
+      .Attr("k", &TopK::k)
+      .Required()
+      .Attr("reduction_dimension", &ApproxTopK::reduction_dimension)
+      .Attr("is_max_k", &ApproxTopK::is_max_k);
   ops.Add("NthElement", "T, const int32 -> T", NthElement{})
       .Where("T", kRealTypes)
       .Attr("reverse", &NthElement::reverse);

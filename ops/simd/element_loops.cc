@@ -89,13 +89,14 @@ HWY_INLINE V Apply(D d, V x) {
     return hn::Add(Relu(d, x), HWY_NAMESPACE::Log1p(d, HWY_NAMESPACE::Exp(d, hn::Neg(hn::Abs(x)))));
   if constexpr (kF == kErfinv) return Erfinv(d, x);
   if constexpr (kF == kSoftsign) return hn::Div(x, hn::Add(one, hn::Abs(x)));
-  if constexpr (kF >= kSin && kF <= kExpm1) return Trigonometric<kF>(d, x);
+  if constexpr (kF >= kSin && kF <= kExpm1) return Approximate<kF>(d, x);
 }
 
 template <FloatFunction kF>
 HWY_INLINE V Apply(D d, V a, V b) {
   const V zero = hn::Zero(d);
   if constexpr (kF == kAtan2) return Atan2(d, a, b);
+  if constexpr (kF == kPow) return Pow(d, a, b);
   if constexpr (kF == kXlogy || kF == kXlog1py) {
     return hn::IfThenElse(hn::Eq(a, zero), a,
                           hn::Mul(a, Apply<kF == kXlogy ? kLog : kLog1p>(d, b)));

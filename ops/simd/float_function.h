@@ -17,7 +17,7 @@ enum class FloatFunction : uint8_t {
   kIdentity, kNeg, kAbs, kSign, kSquare, kSqrt, kRsqrt, kReciprocal, kFloor, kCeil, kRound,
   kExp, kLog, kLog1p, kTanh, kSigmoid, kErf, kErfc, kRelu, kRelu6, kElu, kSelu, kSoftplus,
   kSoftsign, kSin, kCos, kTan, kAsin, kAcos, kAtan, kSinh, kCosh, kAsinh, kAcosh, kAtanh, kExpm1,
-  kErfinv, kAtan2, kXlogy, kXlog1py,
+  kErfinv, kAtan2, kPow, kXlogy, kXlog1py,
   kAdd, kSub, kMul, kDiv, kDivNoNan, kSquaredDifference, kMaximum, kMinimum, kLeakyRelu,
   kClip,
   kSum, kMean, kProd, kMax, kMin,
@@ -79,6 +79,7 @@ inline constexpr FloatFunctionInfo kFloatFunctions[] = {
     {"Expm1", 1, 0.25f},
     {"Erfinv", 1, 0.5f},
     {"Atan2", 2, 0.35f},
+    {"Pow", 2, 1},
     {"Xlogy", 2, 0.25f},
     {"Xlog1py", 2, 0.35f},
     {"AddV2", 2, 0.05f},
@@ -123,7 +124,9 @@ inline constexpr double kSeluScaleTimesAlpha = 1.7580993408473768599;
 // The active target's loop for a function of elements. `repeats` has a bit for each operand whose
 // step is 0, and the loop reads no steps. Not all may repeat, unless there is one column.
 BlockLoop ElementLoop(FloatFunction function, unsigned repeats);
-// The same for a function of rows, whose first operand steps along them.
+// The same for a function of one float64, or null if the target has no such loop.
+BlockLoop DoubleLoop(FloatFunction function);
+// The same for a function of float32 rows, whose first operand steps along them.
 BlockLoop RowLoop(FloatFunction function);
 // This one reduces a block's columns, to a single row.
 BlockLoop ColumnLoop(FloatFunction function);

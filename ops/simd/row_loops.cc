@@ -167,6 +167,14 @@ void ReduceStrip(const float* x, int64_t rows, int64_t stride, int64_t columns, 
     }
     return;
   }
+  // Going over narrow rows several times hides from the CPU that they are one stream.
+  if (stride == columns && columns > kLanes) {
+    const auto next = reinterpret_cast<uintptr_t>(x + rows * stride);
+    for (uintptr_t at = 0; at < rows * stride * sizeof(float); at += 64) {
+      __builtin_prefetch(
+          reinterpret_cast<const void*>(next + at));  // NOLINT(performance-no-int-to-ptr)
+    }
+  }
   for (int64_t i = 0; i < columns; i += kLanes) {
     const int64_t count = std::min(kLanes, columns - i);
     V even = hn::Set(d, R::kEmpty);

@@ -30,6 +30,12 @@ absl::Status StoreRows(ComputeContext& c, const Tensor& rows, TensorList& list, 
 }
 
 absl::Status FromTensor(ComputeContext& c) {
+  if (c.input_type(0) == DType::kVariant) {
+    TENON_RETURN_IF_ERROR(VariantsOf(c.input(0)).status());
+    c.SetOutput(0, Tensor::Handle(DType::kVariant,
+                                  Ref<TensorList>::Share(c.input(0).object<TensorList>())));
+    return absl::OkStatus();
+  }
   TENON_ASSIGN_OR_RETURN(TensorList* const list, NewList(c, 1));
   TENON_ASSIGN_OR_RETURN(const Tensor rows, TakeRows(c, 0));
   TENON_RETURN_IF_ERROR(list->Resize(rows.shape()[0], c.allocator()));
@@ -111,11 +117,24 @@ void WriteItem(const Tensor& item, int64_t count, Tensor& whole, int64_t offset)
   }
 }
 
+template <typename IndexOf>
+absl::Status StackVariants(ComputeContext& c, const TensorList& list, int64_t count,
+                           IndexOf index_of) {
+  TENON_ASSIGN_OR_RETURN(TensorList* const variants, NewVariants(c, count));
+  for (int64_t i = 0; i < count; ++i) {
+    TENON_RETURN_IF_ERROR(list.CheckIndex(index_of(i)));
+    const Tensor& item = list[index_of(i)];
+    if (TensorList::IsSet(item)) TENON_RETURN_IF_ERROR(variants->Set(i, item, c.allocator()));
+  }
+  return absl::OkStatus();
+}
+
 // The result stacks the `count` items at `index_of(i)`. The last operand is an element shape.
 template <typename IndexOf>
 absl::Status StackItems(ComputeContext& c, const TensorList& list, int64_t count,
                         IndexOf index_of) {
   TENON_RETURN_IF_ERROR(list.CheckType(c.output_type(0)));
+  if (c.output_type(0) == DType::kVariant) return StackVariants(c, list, count, index_of);
   TENON_ASSIGN_OR_RETURN(PartialShape shape, ElementShapeOf(list, c.input(c.num_inputs() - 1)));
   for (int64_t i = 0; i < count; ++i) {
     TENON_RETURN_IF_ERROR(list.CheckIndex(index_of(i)));
@@ -216,7 +235,8 @@ absl::Status ConcatV2(ComputeContext& c) {
 }  // namespace
 
 void RegisterListBulkOps(OpRegistry& ops) {
-  ops.Add("TensorListFromTensor", "T, index -> variant", FromTensor, ScalarResults);
+  ops.Add("TensorListFromTensor", "T, index -> variant", FromTensor, ScalarResults)
+      .Where("T", kStorableTypes);
   ops.Add("TensorListScatter", "T, int32, index -> variant", ScatterIntoNewList, ScalarResults);
   ops.Add("TensorListScatterV2", "T, int32, index, int32 -> variant", ScatterIntoNewList,
           ScalarResults);
@@ -225,8 +245,11 @@ void RegisterListBulkOps(OpRegistry& ops) {
   ops.Add("TensorListSplit", "T, index, int64 -> variant", Split, ScalarResults);
   ops.Add("TensorListConcatLists", "variant, variant -> variant", ConcatLists, ScalarResults);
   ops.Add("TensorListStack", "variant, index -> T(element_dtype)", Stack{})
-      .Attr("num_elements", &Stack::num_elements);
-  ops.Add("TensorListGather", "variant, int32, index -> T(element_dtype)", GatherItems);
+      .Where("T", kStorableTypes)
+      .Attr("num_elements", &Stack::num_elements)
+      .Where("T", kStorableTypes);
+  ops.Add("TensorListGather", "variant, int32, index -> T(element_dtype)", GatherItems)
+      .Where("element_dtype", kStorableTypes);
   ops.Add("TensorListConcat", "variant -> tensor: T(element_dtype), lengths: int64", ConcatV1{})
       .Attr("element_shape", &ConcatV1::element_shape);
   ops.Add("TensorListConcatV2", "variant, index, int64 -> tensor: T(element_dtype), lengths: int64",

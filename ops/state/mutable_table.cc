@@ -1,5 +1,6 @@
 #include "ops/state/mutable_table.h"
 
+#include <algorithm>
 #include <cstring>
 #include <mutex>
 
@@ -54,6 +55,7 @@ void MutableTable::TakeContents(State& fresh) {
   auto& other = static_cast<MutableTable&>(fresh);
   const std::lock_guard lock(mutex_);
   std::swap(entries_, other.entries_);
+  std::swap(reserved_keys_, other.reserved_keys_);
   std::swap(bytes_, other.bytes_);
   room_.Swap(other.room_);
 }
@@ -76,6 +78,7 @@ absl::Status MutableTable::Find(ComputeContext& c) const {
   const int64_t length = value_shape_.num_elements();
   const int64_t bytes = length * SizeOf(value_type_);
   const std::shared_lock lock(mutex_);
+  TENON_RETURN_IF_ERROR(CheckKeys(keys));
   for (int64_t i = 0, count = keys.num_elements(); i < count; ++i) {
     if (const auto found = entries_.find(KeyAt(keys, i)); found != entries_.end()) {
       TENON_RETURN_IF_ERROR(Unpack(found->second, *result, i * length, c.allocator()));
@@ -90,8 +93,13 @@ absl::Status MutableTable::Find(ComputeContext& c) const {
 absl::Status MutableTable::Export(ComputeContext& c) const {
   TENON_RETURN_IF_ERROR(CheckTypes(c.output_type(0), c.output_type(1)));
   const std::shared_lock lock(mutex_);
-  TENON_ASSIGN_OR_RETURN(Tensor* const keys, c.AllocateOutput(0, {std::ssize(entries_)}));
-  TENON_ASSIGN_OR_RETURN(Tensor* const values, c.AllocateOutput(1, ShapeOfValues(keys->shape())));
+  const int64_t count = std::ssize(entries_);
+  const bool is_dense = !reserved_keys_.empty();
+  TENON_ASSIGN_OR_RETURN(Tensor* const keys,
+                         c.AllocateOutput(0, is_dense ? Shape{count, 1} : Shape{count}));
+  TENON_ASSIGN_OR_RETURN(Tensor* const values,
+                         c.AllocateOutput(1, is_dense ? Shape{count, value_shape_.num_elements()}
+                                                      : ShapeOfValues({count})));
   int64_t i = 0;
   for (const auto& [key, value] : entries_) {
     TENON_RETURN_IF_ERROR(key_type_ == DType::kString ? keys->SetString(i, key, c.allocator())
@@ -105,10 +113,37 @@ absl::Status MutableTable::Remove(ComputeContext& c) {
   const Tensor& keys = c.input(1);
   TENON_RETURN_IF_ERROR(CheckTypes(keys.dtype(), value_type_));
   const std::lock_guard lock(mutex_);
+  TENON_RETURN_IF_ERROR(CheckKeys(keys));
   for (int64_t i = 0; i < keys.num_elements(); ++i) {
     if (const auto entry = entries_.extract(KeyAt(keys, i))) {
       bytes_ -= BytesOfEntry(entry.key().size(), entry.mapped().size());
     }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status MutableTable::ReserveKeys(const ComputeContext& c) {
+  TENON_RETURN_IF_ERROR(CheckTypes(c.input_type(0), value_type_));
+  if (c.input(0).rank() > 0 || c.input(1).rank() > 0) {
+    return Unimplemented("a table whose keys have the shape ", c.input(0).shape());
+  }
+  const absl::string_view empty = KeyAt(c.input(0), 0);
+  const absl::string_view deleted = KeyAt(c.input(1), 0);
+  if (empty == deleted) return InvalidArgument("empty_key and deleted_key are the same");
+  if (const std::shared_lock lock(mutex_); !reserved_keys_.empty()) return absl::OkStatus();
+  const std::lock_guard lock(mutex_);
+  reserved_keys_ = {std::string(empty), std::string(deleted)};
+  return absl::OkStatus();
+}
+
+bool MutableTable::IsReserved(absl::string_view key) const {
+  return std::find(reserved_keys_.begin(), reserved_keys_.end(), key) != reserved_keys_.end();
+}
+
+absl::Status MutableTable::CheckKeys(const Tensor& keys) const {
+  for (int64_t i = 0; !reserved_keys_.empty() && i < keys.num_elements(); ++i) {
+    if (IsReserved(KeyAt(keys, i)))
+      return InvalidArgument("key ", i, " is the table's empty_key or deleted_key");
   }
   return absl::OkStatus();
 }
@@ -128,18 +163,22 @@ absl::Status MutableTable::Write(ComputeContext& c, bool clear_first) {
   const Tensor& keys = c.input(1);
   const Tensor& values = c.input(2);
   TENON_RETURN_IF_ERROR(CheckTypes(keys.dtype(), values.dtype()));
-  if (values.shape() != ShapeOfValues(keys.shape())) {
+  const int64_t length = value_shape_.num_elements();
+  const std::lock_guard lock(mutex_);
+  const bool are_buckets = clear_first && !reserved_keys_.empty();
+  if (values.shape() != ShapeOfValues(keys.shape()) &&
+      !(are_buckets && values.shape() == Shape{keys.num_elements(), length})) {
     return InvalidArgument("values have the shape ", values.shape(), ", not ",
                            ShapeOfValues(keys.shape()));
   }
-  const int64_t length = value_shape_.num_elements();
-  const std::lock_guard lock(mutex_);
+  if (!are_buckets) TENON_RETURN_IF_ERROR(CheckKeys(keys));
   if (clear_first) {
     entries_.clear();
     bytes_ = 0;
   }
   for (int64_t i = 0; i < keys.num_elements(); ++i) {
     const absl::string_view key = KeyAt(keys, i);
+    if (IsReserved(key)) continue;
     std::string value = Pack(values, i * length, length);
     const size_t added = BytesOfEntry(key.size(), value.size());
     TENON_RETURN_IF_ERROR(room_.GrowTo(bytes_ + added, c.allocator()));

@@ -6,6 +6,7 @@
 #include <shared_mutex>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "runtime/allocator.h"
 #include "runtime/flat_map.h"
@@ -32,9 +33,16 @@ class MutableTable final : public State {
   absl::Status Import(ComputeContext& c) { return Write(c, /*clear_first=*/true); }
   absl::Status Remove(ComputeContext& c);
 
+  // Makes it one of TensorFlow's dense tables, whose two operands are the keys that mark free
+  // buckets. No entry may have those, and Import and Export lay entries out as buckets: keys
+  // [count, 1] and values [count, elements].
+  absl::Status ReserveKeys(const ComputeContext& c);
+
  private:
   absl::Status CheckTypes(DType key_type, DType value_type) const;
   Shape ShapeOfValues(Shape keys) const;
+  bool IsReserved(absl::string_view key) const;
+  absl::Status CheckKeys(const Tensor& keys) const;
   absl::Status Write(ComputeContext& c, bool clear_first);
 
   const DType key_type_;
@@ -43,6 +51,7 @@ class MutableTable final : public State {
   mutable std::shared_mutex mutex_;
   // Keys and values of every type are kept as bytes, which are inline while they are short.
   FlatMap<std::string, std::string> entries_;
+  std::vector<std::string> reserved_keys_;
   size_t bytes_ = 0;
   Reservation room_;
 };

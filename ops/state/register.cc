@@ -5,6 +5,7 @@ namespace tenon {
 
 void RegisterStateOps(OpRegistry& ops) {
   RegisterConditionOps(ops);
+  RegisterListArithmetic(ops);
   RegisterListBulkOps(ops);
   RegisterListItemOps(ops);
   RegisterOptionalOps(ops);

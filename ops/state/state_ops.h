@@ -10,6 +10,7 @@
 namespace tenon {
 
 void RegisterConditionOps(OpRegistry& ops);
+void RegisterListArithmetic(OpRegistry& ops);
 void RegisterListBulkOps(OpRegistry& ops);
 void RegisterListItemOps(OpRegistry& ops);
 void RegisterOptionalOps(OpRegistry& ops);

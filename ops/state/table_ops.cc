@@ -12,6 +12,7 @@ namespace {
 
 struct TableHandle {
   bool is_mutable;
+  bool is_anonymous;  // Each run makes a table, which lives as long as its handles do.
   std::string container;
   std::string shared_name;
   DType key_dtype = DType::kInvalid;
@@ -26,16 +27,23 @@ struct TableHandle {
     if (!value_shape || !value_shape->IsValid()) {
       return InvalidArgument("a table's values cannot have the shape ", value_shape);
     }
-    slot = c.DeclareResource(ResourceKey("table", container, shared_name), [&]() -> Ref<Object> {
-      if (!is_mutable) return MakeRef<HashTable>(key_dtype, value_dtype);
-      return MakeRef<MutableTable>(key_dtype, value_dtype, *value_shape);
-    });
+    if (is_anonymous) return absl::OkStatus();
+    slot = c.DeclareResource(ResourceKey("table", container, shared_name), [&] { return Make(); });
     return absl::OkStatus();
   }
   absl::Status InferShapes(PrepareContext& c) const { return ScalarResults(c); }
   absl::Status Compute(ComputeContext& c) const {
-    c.SetOutput(0, c.resource(slot));
+    Tensor handle = is_anonymous ? Tensor::Handle(DType::kResource, Make()) : c.resource(slot);
+    if (auto* table = c.num_inputs() > 0 ? handle.object<MutableTable>() : nullptr) {
+      TENON_RETURN_IF_ERROR(table->ReserveKeys(c));
+    }
+    c.SetOutput(0, std::move(handle));
     return absl::OkStatus();
+  }
+
+  Ref<Object> Make() const {
+    if (!is_mutable) return MakeRef<HashTable>(key_dtype, value_dtype);
+    return MakeRef<MutableTable>(key_dtype, value_dtype, *value_shape);
   }
 };
 
@@ -133,19 +141,26 @@ absl::Status Export(ComputeContext& c) {
 }  // namespace
 
 void RegisterTableOps(OpRegistry& ops) {
-  const auto add_table = [&](std::string_view name, bool is_mutable) {
-    return ops.Add(name, "-> resource", TableHandle{is_mutable})
-        .Attr("container", &TableHandle::container)
-        .Attr("shared_name", &TableHandle::shared_name)
-        .Attr("key_dtype", &TableHandle::key_dtype)
-        .Required()
-        .Attr("value_dtype", &TableHandle::value_dtype)
-        .Required()
-        .With(Effects::kReads);
-  };
-  add_table("HashTableV2", false);
-  add_table("MutableHashTableV2", true);
-  add_table("MutableHashTableOfTensorsV2", true).Attr("value_shape", &TableHandle::value_shape);
+  for (const bool is_anonymous : {false, true}) {
+    const auto add = [&](const std::string& name, bool is_mutable,
+                         const std::string& operands = "") {
+      auto op = ops.Add(is_anonymous ? "Anonymous" + name : name + "V2", operands + "-> resource",
+                        TableHandle{is_mutable, is_anonymous});
+      if (!is_anonymous) {
+        op.Attr("container", &TableHandle::container)
+            .Attr("shared_name", &TableHandle::shared_name);
+      }
+      return op.Attr("key_dtype", &TableHandle::key_dtype)
+          .Required()
+          .Attr("value_dtype", &TableHandle::value_dtype)
+          .Required()
+          .With(is_anonymous ? Effects::kWrites : Effects::kReads);
+    };
+    add("HashTable", false);
+    add("MutableHashTable", true);
+    add("MutableHashTableOfTensors", true).Attr("value_shape", &TableHandle::value_shape);
+    add("MutableDenseHashTable", true, "T, T ").Attr("value_shape", &TableHandle::value_shape);
+  }
 
   for (const char* name : {"InitializeTableV2", "LookupTableImportV2"}) {
     ops.Add(name, "resource, Tin, Tout ->", Import).Where("Tin", kKeyTypes).With(Effects::kWrites);

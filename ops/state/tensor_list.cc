@@ -97,6 +97,19 @@ absl::StatusOr<TensorList*> NewList(ComputeContext& c, int shape_operand, int64_
   return SetListOutput(c, MakeRef<TensorList>(std::move(shape), max_size));
 }
 
+absl::StatusOr<const TensorList*> VariantsOf(const Tensor& handle) {
+  const TensorList* list = handle.object<TensorList>();
+  if (list != nullptr && handle.shape() == Shape{list->size()}) return list;
+  return InvalidArgument("needs a vector of variants, not ", handle);
+}
+
+absl::StatusOr<TensorList*> NewVariants(ComputeContext& c, int64_t size) {
+  const Ref<TensorList> list = MakeRef<TensorList>(Shape{});
+  TENON_RETURN_IF_ERROR(list->Resize(size, c.allocator()));
+  c.SetOutput(0, Tensor::Wrap(DType::kVariant, {size}, nullptr, list));
+  return list.get();
+}
+
 absl::Status RefineShape(PartialShape& shape, const Shape& more) {
   if (shape == more) return absl::OkStatus();
   if (shape && !MayBeEqual(*shape, more)) {

@@ -59,6 +59,11 @@ absl::StatusOr<TensorList*> ForwardList(ComputeContext& c);
 absl::StatusOr<TensorList*> NewList(ComputeContext& c, int shape_operand,
                                     int64_t max_size = TensorList::kUnlimited);
 
+// A vector of variants is a handle of the shape [size] to a list of them. Only the ops that call
+// these two can make or read one.
+absl::StatusOr<const TensorList*> VariantsOf(const Tensor& handle);
+absl::StatusOr<TensorList*> NewVariants(ComputeContext& c, int64_t size);  // As result 0.
+
 // Adds what `more` says to `shape`.
 absl::Status RefineShape(PartialShape& shape, const Shape& more);
 

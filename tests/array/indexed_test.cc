@@ -32,15 +32,6 @@ TEST(ScatterTest, RefusesOrIgnoresABadIndex) {
                    Int32s({0, 7, 0})));
 }
 
-TEST(ScatterTest, NeverDropsAString) {
-  const auto scatter = [](const Tensor& indices) {
-    return RunOp("ScatterNd", {indices, Vector<Text>({"a", "b"}), Int32s({3})},
-                 {.output_types = {DType::kString}});
-  };
-  EXPECT_TRUE(Same(scatter(Column({2, 0}))->at(0), Vector<Text>({"b", "", "a"})));
-  EXPECT_TRUE(FailsWith(scatter(Column({1, 1})), absl::StatusCode::kUnimplemented, "repeat"));
-}
-
 TEST(ScatterTest, InplaceRowsWrapAround) {
   EXPECT_TRUE(Same(Apply("InplaceAdd", {Int32s({1, 2, 3}), Int32s({-1, 4}), Int32s({10, 20})}),
                    Int32s({1, 22, 13})));
@@ -121,6 +112,24 @@ TEST(IndexMathTest, ComputesWithShapesAndIndices) {
                    MakeTensor({2, 2}, {1, 0, 2, 1})));
   EXPECT_TRUE(Same(Apply("Bitcast", {Tensor::Scalar(1.0f)}, {.output_types = {DType::kUint16}}),
                    Vector<uint16_t>({0, 0x3f80})));
+}
+
+TEST(TransposeTest, WorksBeyondTheCache) {
+  constexpr int32_t kRows = 1531;
+  constexpr int32_t kColumns = 1411;
+  const Tensor numbers =
+      Apply("Range", {Tensor::Scalar(0), Tensor::Scalar(kRows * kColumns), Tensor::Scalar(1)});
+  const Tensor turned =
+      Apply("Transpose", {numbers.View({kRows, kColumns}), Int32s({1, 0})}, {.threads = 2});
+  for (int32_t i = 0; i < kRows * kColumns; ++i) {
+    ASSERT_EQ(turned.data<int32_t>()[i], i % kRows * kColumns + i / kRows);
+  }
+}
+
+TEST(DataFormatTest, TranslatesAxesAndLists) {
+  EXPECT_TRUE(Same(Apply("DataFormatDimMap", {Int32s({0, 1, -1})}), Int32s({0, 2, 1})));
+  EXPECT_TRUE(Same(Apply("DataFormatVecPermute", {Int32s({5, 6, 7, 8})}), Int32s({5, 8, 6, 7})));
+  EXPECT_TRUE(FailsWith(RunOp("DataFormatVecPermute", {Int32s({5, 6, 7})}), kInvalid, "NHWC"));
 }
 
 }  // namespace

@@ -79,5 +79,23 @@ TEST_P(VectorFunctionTest, Atan2AgreesWithTheCLibraryInEveryQuadrant) {
 
 TENON_TEST_ON_EVERY_TARGET(VectorFunctionTest);
 
+TEST(SpecialIntegralsTest, HaveTheirDerivatives) {
+  const auto at = [](const char* op, double x) {
+    return *Apply(op, {Tensor::Scalar(x)}).data<double>();
+  };
+  // These points straddle each change of method.
+  for (const double x : {0.1, 0.5, 1.5, 2.0, 3.3, 6.0, 40.0}) {
+    const auto slope = [&](const char* op) { return (at(op, x + 1e-6) - at(op, x - 1e-6)) / 2e-6; };
+    EXPECT_NEAR(slope("Dawsn"), 1 - 2 * x * at("Dawsn", x), 1e-7) << x;
+    EXPECT_NEAR(slope("Expint") * x / std::exp(x), 1, 1e-7) << x;
+    EXPECT_NEAR(slope("Spence"), std::log(x) / (1 - x), 1e-7) << x;
+    EXPECT_NEAR(slope("FresnelCos"), std::cos(std::numbers::pi / 2 * x * x), 1e-7) << x;
+    EXPECT_NEAR(slope("FresnelSin"), std::sin(std::numbers::pi / 2 * x * x), 1e-7) << x;
+    EXPECT_NEAR(at("Digamma", x + 1) - at("Digamma", x), 1 / x, 1e-13) << x;
+  }
+  EXPECT_NEAR(at("Digamma", 1), -std::numbers::egamma, 1e-14);
+  EXPECT_NEAR(at("Expint", 1), 1.8951178163559368, 1e-14);
+}
+
 }  // namespace
 }  // namespace tenon

@@ -66,5 +66,18 @@ TEST(HashTable, IsFilledOnceAndWholly) {
                         absl::StatusCode::kInvalidArgument, "maps int32 to int32"));
 }
 
+TEST(HashTable, ADenseOneImportsBucketsAndReservesTwoKeys) {
+  const Tensor table =
+      Apply("AnonymousMutableDenseHashTable", {Tensor::Scalar(-1), Tensor::Scalar(-2)},
+            {{{"key_dtype", DType::kInt32}, {"value_dtype", DType::kInt32}}, {DType::kResource}});
+  ASSERT_OK(RunOp("LookupTableImportV2",
+                  {table, MakeTensor({4, 1}, {-1, 5, -2, -1}), MakeTensor({4, 1}, {0, 50, 9, 0})}));
+  EXPECT_TRUE(Same(Find(table, Vector({5, 6}), Tensor::Scalar(7)).value()[0], Vector({50, 7})));
+  EXPECT_TRUE(Same(Apply("LookupTableExportV2", {table}, {{}, {DType::kInt32, DType::kInt32}}),
+                   MakeTensor({1, 1}, {5})));
+  EXPECT_TRUE(FailsWith(Find(table, Vector({-2}), Tensor::Scalar(7)),
+                        absl::StatusCode::kInvalidArgument, "deleted_key"));
+}
+
 }  // namespace
 }  // namespace tenon

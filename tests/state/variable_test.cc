@@ -123,5 +123,43 @@ TEST(Optimizers, TakeOneStep) {
   EXPECT_TRUE(Near(Read<double>(mean), scalar(0.7), 1e-12));
 }
 
+TEST(Variable, ScattersByCoordinates) {
+  for (const auto& [suffix, want] : {std::pair<std::string, int>("Update", 2),
+                                     {"Add", 14},
+                                     {"Sub", -6},
+                                     {"Min", 2},
+                                     {"Max", 8}}) {
+    const Tensor variable = VariableOf(MakeTensor({2, 2}, {1, 2, 4, 3}));
+    const std::string op = "ResourceScatterNd" + suffix;
+    ASSERT_OK(RunOp(op, {variable, MakeTensor({2, 2}, {1, 0, 1, 0}), Vector({8, 2})}));
+    EXPECT_TRUE(FailsWith(RunOp(op, {variable, MakeTensor({2, 2}, {0, 0, 0, 2}), Vector({8, 2})}),
+                          kInvalid, "indices[1]"));
+    EXPECT_THAT(ValuesOf<int32_t>(Read<int32_t>(variable)), ElementsAre(1, 2, want, 3)) << op;
+  }
+}
+
+TEST(Variable, AssignsToASliceOrKeepsItsValue) {
+  const Tensor variable = VariableOf(Vector({1, 2, 3, 4, 5}));
+  const auto assign = [&](const Tensor& value) {
+    return RunOp("ResourceStridedSliceAssign",
+                 {variable, Vector({1}), Vector({5}), Vector({2}), value});
+  };
+  const Tensor before = Read<int32_t>(variable);
+  ASSERT_OK(assign(Vector({8, 9})));
+  EXPECT_TRUE(FailsWith(assign(Vector({1, 2, 3})), kInvalid, "cannot broadcast"));
+  EXPECT_THAT(ValuesOf<int32_t>(Read<int32_t>(variable)), ElementsAre(1, 8, 3, 9, 5));
+  EXPECT_THAT(ValuesOf<int32_t>(before), ElementsAre(1, 2, 3, 4, 5));
+}
+
+TEST(Variable, HoldsAGeneratorsCounter) {
+  const Tensor state = Vector<int64_t>({-1, 0, 7});
+  const Tensor variable = VariableOf(state);
+  EXPECT_TRUE(
+      Same(Apply("RngReadAndSkip", {variable, Tensor::Scalar(1), Tensor::Scalar(uint64_t{2})},
+                 {{}, {DType::kInt64}}),
+           state));
+  EXPECT_THAT(ValuesOf<int64_t>(Read<int64_t>(variable)), ElementsAre(511, 1, 7));
+}
+
 }  // namespace
 }  // namespace tenon
