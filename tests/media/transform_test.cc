@@ -65,7 +65,8 @@ TEST(EncodeImageTest, DecodersReadWhatItWrites) {
   EXPECT_TRUE(
       Same(Apply("DecodePng", {Apply("EncodePng", {image}, {{}, {kString}})}, pixels), image));
   const Tensor jpeg = Apply("EncodeJpeg", {image}, {{{"quality", int64_t{100}}}, {kString}});
-  EXPECT_TRUE(Near(Apply("DecodeJpeg", {jpeg}, pixels), image, 0.2));
+  EXPECT_TRUE(Near(Apply("DecodeJpeg", {jpeg}, {{{"dct_method", "INTEGER_ACCURATE"s}}, {kUint8}}),
+                   image, 0.1));
   EXPECT_TRUE(Refuses("EncodeJpeg", {image.View({9, 6, 4})}, "4 channels", {{}, {kString}}));
 }
 

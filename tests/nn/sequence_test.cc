@@ -75,7 +75,8 @@ TEST_P(RecurrentTest, AWideBeamFindsTheLikeliestLabels) {
     }
     totals[labels] += product;
   }
-  const auto best = std::ranges::max(totals, {}, [](const auto& entry) { return entry.second; });
+  const auto best =
+      *std::ranges::max_element(totals, {}, [](const auto& entry) { return entry.second; });
   const auto got = RunOp("CTCBeamSearchDecoder", {logits, Vector({kSteps})},
                          {{{"beam_width", int64_t{100}}, {"merge_repeated", false}},
                           {kInt64, kInt64, kInt64, kFloat32}})
