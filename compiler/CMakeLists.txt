@@ -67,8 +67,8 @@ tenon_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(tenon_compiler STATIC ${sources} ${generated})
 tenon_configure(tenon_compiler)
 target_link_libraries(tenon_compiler PUBLIC tenon_api
-  PRIVATE tenon_mlir tenon_protos absl::strings flatbuffers::flatbuffers_shared Snappy::snappy
-          ${ISAL_LIBRARY})
+  PRIVATE tenon_mlir tenon_protos absl::flat_hash_map absl::flat_hash_set absl::strings
+          flatbuffers::flatbuffers_shared Snappy::snappy ${ISAL_LIBRARY})
 
 # Our own tools use MLIR beside the compiler, so they always link the static one.
 if(BUILD_SHARED_LIBS)

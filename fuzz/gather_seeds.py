@@ -77,6 +77,22 @@ def example_seeds() -> Iterator[bytes]:
         yield example + b"\n--\n" + field(1, entries({b"b": word})) + field(2, entries(steps))
 
 
+def graph_seeds() -> Iterator[bytes]:
+    for graph in sorted(ROOT.glob("tests/models/*/saved_model.pb*")):
+        text = graph.suffix == ".pbtxt"
+        yield re.sub(rb"\s+", b" ", graph.read_bytes()) if text else graph.read_bytes()
+
+
+def checkpoint_seeds() -> Iterator[bytes]:
+    """Each index has one block. The footer starts with the offset of what follows that."""
+    for path in sorted(ROOT.glob("tests/models/*/variables/variables.index")):
+        index = path.read_bytes()
+        low, high = index[-48:-46]
+        block = index[:(low if low < 128 else low - 128 + 128 * high) - 4]
+        for data in sorted(path.parent.glob("variables.data-*")):
+            yield struct.pack("<H", len(block)) + block + data.read_bytes()
+
+
 def save_op_calls(tests: Iterable[pathlib.Path], folder: pathlib.Path) -> None:
     """Has the tests of ops save the calls that they make."""
     folder.mkdir(exist_ok=True)
@@ -85,10 +101,11 @@ def save_op_calls(tests: Iterable[pathlib.Path], folder: pathlib.Path) -> None:
         subprocess.run([test], env=environment, capture_output=True, check=False)
 
 
-def save(folder: pathlib.Path, seeds: Iterable[bytes], suffix: str = "") -> None:
+def save(folder: pathlib.Path, seeds: Iterable[bytes], suffix: str = "",
+         max_bytes: int = MAX_SEED_BYTES) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for seed in seeds:
-        if len(seed) <= MAX_SEED_BYTES:
+        if len(seed) <= max_bytes:
             (folder / (hashlib.sha1(seed).hexdigest() + suffix)).write_bytes(seed)
 
 
@@ -105,6 +122,8 @@ def main() -> None:
     save(seeds / "bytecode", bytecode_seeds(arguments.bin / "tenon", seeds / "mlir"))
     save(seeds / "inputs", inputs_seeds())
     save(seeds / "example", example_seeds())
+    save(seeds / "graph", graph_seeds(), max_bytes=2 * MAX_SEED_BYTES)
+    save(seeds / "checkpoint", checkpoint_seeds())
     if arguments.op_calls:
         save_op_calls(sorted(arguments.bin.glob("*_test")), seeds.resolve() / "op")
 

@@ -102,6 +102,10 @@ absl::StatusOr<LoadedModel::Pointer> LoadedModel::Create(const Program& program,
   entries.max_queued = options.max_queued_requests;
   for (const EntryPoint& entry : program.entry_points) {
     entries.signatures.push_back({entry.name, entry.inputs, entry.outputs});
+    for (const int64_t constant : entry.defaults) {
+      entries.signatures.back().defaults.push_back(constant < 0 ? Tensor()
+                                                                : program.constants[constant]);
+    }
     entries.functions.push_back(&linked->functions[entry.function]);
     const bool splits = entry.rows_independent && !entry.has_side_effects &&
                         !entries.functions.back()->may_suspend &&

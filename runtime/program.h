@@ -72,6 +72,8 @@ struct EntryPoint {
   std::vector<TensorSpec> outputs;
   bool rows_independent = false;  // Row i of each output depends only on row i of the inputs.
   bool has_side_effects = true;
+  std::vector<int64_t>
+      defaults;  // Empty, or for each input the constant that is its default, or -1.
 };
 
 struct Program {

@@ -148,7 +148,8 @@ class Decoder {
             List<TensorSpec>(in->inputs()),
             List<TensorSpec>(in->outputs()),
             in->rows_independent(),
-            in->has_side_effects()};
+            in->has_side_effects(),
+            List<int64_t>(in->defaults())};
   }
 
   // Takes the next `size` bytes of the weights. Constants lie in order and never overlap.

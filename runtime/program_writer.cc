@@ -129,8 +129,9 @@ class Encoder {
     const auto name = Item(entry.name);
     const auto inputs = List(entry.inputs);
     const auto outputs = List(entry.outputs);
+    const auto defaults = List(entry.defaults);
     return stored::CreateEntryPoint(out_, name, entry.function, inputs, outputs,
-                                    entry.rows_independent, entry.has_side_effects);
+                                    entry.rows_independent, entry.has_side_effects, defaults);
   }
 
   // An empty list is left out.

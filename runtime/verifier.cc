@@ -136,6 +136,20 @@ absl::Status Within(const char* kind, const std::string& name, const absl::Statu
   return status.ok() ? status : Annotate(status, kind, " \"", name, '"');
 }
 
+// Their types and shapes are checked on each call, like any input's.
+absl::Status VerifyDefaults(const Program& program, const EntryPoint& entry) {
+  if (!entry.defaults.empty() && entry.defaults.size() != entry.inputs.size()) {
+    return DataLoss("it has ", entry.defaults.size(), " defaults for ", entry.inputs.size(),
+                    " inputs");
+  }
+  for (const int64_t constant : entry.defaults) {
+    if (constant < -1 || constant >= std::ssize(program.constants)) {
+      return DataLoss("there is no constant ", constant, " to be a default");
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status VerifyProgram(const Program& program) {
@@ -162,6 +176,7 @@ absl::Status VerifyProgram(const Program& program) {
     TENON_RETURN_IF_ERROR(
         Within("signature", entry.name,
                ExpectCallee(program, entry.function, entry.inputs.size(), entry.outputs.size())));
+    TENON_RETURN_IF_ERROR(Within("signature", entry.name, VerifyDefaults(program, entry)));
   }
   for (uint32_t initializer : program.initializers) {
     TENON_RETURN_IF_ERROR(

@@ -4,6 +4,7 @@
 
 #include "compiler/dialects/mlrt.h"
 #include "compiler/dialects/tf_saved_model.h"
+#include "compiler/import/import.h"
 #include "compiler/ir/attributes.h"
 #include "compiler/ir/constants.h"
 #include "compiler/ir/functions.h"
@@ -114,6 +115,10 @@ class Emitter {
       TENON_RETURN_IF_ERROR(AddFunction(function));
     }
     program_.entry_points = EntryPointsOf(module);
+    const auto functions = llvm::to_vector(module.getOps<FuncOp>());
+    for (EntryPoint& entry : program_.entry_points) {
+      TENON_RETURN_IF_ERROR(AddDefaults(functions[entry.function], entry));
+    }
     for (FuncOp initializer : InitializersOf(module)) {
       program_.initializers.push_back(functions_.at(initializer.getNameAttr()));
     }
@@ -189,6 +194,16 @@ class Emitter {
     TENON_RETURN_IF_ERROR(tensor.Own());
     program_.constants.push_back(std::move(tensor));
     return constants_[value] = index;
+  }
+
+  absl::Status AddDefaults(FuncOp function, EntryPoint& entry) {
+    for (unsigned i = 0; i < function.getNumArguments(); ++i) {
+      const mlir::Attribute value = function.getArgAttr(i, kDefaultValue);
+      if (!value) continue;
+      entry.defaults.resize(entry.inputs.size(), -1);
+      TENON_ASSIGN_OR_RETURN(entry.defaults[i], AddConstant(value));
+    }
+    return absl::OkStatus();
   }
 
   absl::Status AddFunction(FuncOp source) {

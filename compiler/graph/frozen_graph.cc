@@ -1,6 +1,5 @@
 // A frozen graph has no signature, so its inputs and outputs are given or guessed.
-#include <unordered_set>
-
+#include "absl/container/flat_hash_set.h"
 #include "compiler/graph/graph_importer.h"
 #include "compiler/graph/import_graphs.h"
 #include "compiler/import/notices.h"
@@ -28,7 +27,7 @@ bool IsLeftover(const proto::Node& node, const NodeGraph& graph) {
 
 std::vector<Port> SinksOf(GraphImporter& importer) {
   const NodeGraph& graph = importer.nodes();
-  std::unordered_set<std::string_view> read;
+  absl::flat_hash_set<std::string_view> read;
   for (const proto::Node& node : graph.nodes()) {
     for (const std::string& input : node.input()) {
       // TensorFlow 2 hangs a NoOp on whatever a function computes.

@@ -176,7 +176,7 @@ class BodyBuilder {
   NodeConverter& converter_;
   mlir::OpBuilder builder_;
   mlir::Type control_;
-  std::unordered_map<int, Built> built_;  // By position, which one signature of many seldom fills.
+  llvm::DenseMap<int, Built> built_;  // By position, which one signature of many seldom fills.
 };
 
 }  // namespace

@@ -2,9 +2,11 @@
 
 #include "compiler/dialects/tf_saved_model.h"
 #include "compiler/graph/graph_body.h"
+#include "compiler/import/import.h"
 #include "compiler/ir/constants.h"
 #include "compiler/ir/ops.h"
 #include "compiler/ir/types.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 
 namespace tenon::compiler {
 namespace {
@@ -19,6 +21,13 @@ mlir::Value AddString(mlir::OpBuilder& builder, mlir::Location location, std::st
       .create(location, builder.getStringAttr("tf.Const"), {}, value.getType(),
               {builder.getNamedAttr("value", value)})
       ->getResult(0);
+}
+
+// The tensor behind a large constant lives only as long as an op holds it.
+mlir::Attribute InContext(mlir::TypedAttr value) {
+  auto large = llvm::dyn_cast<mlir::DenseResourceElementsAttr>(value);
+  if (!large) return value;
+  return mlir::DenseElementsAttr::getFromRawBuffer(large.getType(), large.getData());
 }
 
 }  // namespace
@@ -119,7 +128,12 @@ absl::StatusOr<mlir::Type> GraphImporter::TypeOf(const Port& input) {
   const proto::Node& node = nodes_.nodes()[position];
   const absl::StatusOr<NodeResults> results = ResultsOf(node);
   const std::optional<size_t> result = results.ok() ? results->Find(tensor) : std::nullopt;
-  const PartialShape shape = input.shape ? *input.shape : ShapeInGraph(node, tensor.index);
+  // TensorFlow does not check a signature, so one that was written by hand may be wrong.
+  PartialShape shape = ShapeInGraph(node, tensor.index);
+  if (const PartialShape declared = input.shape.value_or(shape);
+      !declared || !shape || MayBeEqual(*declared, *shape)) {
+    shape = declared;
+  }
   if (result && (!results->groups.empty() || input.dtype == proto::DT_INVALID)) {
     return TensorTypeOf(llvm::cast<mlir::TensorType>(results->types[*result]).getElementType(),
                         shape);
@@ -160,7 +174,14 @@ absl::Status GraphImporter::Describe(const Subgraph& subgraph, FuncOp function) 
       return InvalidArgument("\"", input.name, "\" is a handle, which cannot be fed");
     }
     unread[i] = input.only_if_read && block.getArgument(i).use_empty();
-    if (!unread[i]) inputs.push_back(describe(input));
+    if (unread[i]) continue;
+    mlir::NamedAttrList description(describe(input));
+    if (input.default_value != nullptr) {
+      TENON_ASSIGN_OR_RETURN(const mlir::TypedAttr value,
+                             converter_.tensors().Decode(*input.default_value));
+      description.set(kDefaultValue, InContext(value));
+    }
+    inputs.push_back(description.getDictionary(builder.getContext()));
   }
   block.eraseArguments(unread);
   llvm::SmallVector<mlir::Attribute> outputs;

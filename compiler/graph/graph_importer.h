@@ -41,7 +41,7 @@ class GraphImporter {
   // The types of the node's results, as far as its attributes tell.
   absl::StatusOr<NodeResults> ResultsOf(const proto::Node& node);
 
-  // After a failure the module is as it was, but for private functions.
+  // After a failure the module has no such signature.
   absl::Status AddSignature(const Subgraph& subgraph);
   // They run at load, in the order in which they are added.
   absl::Status AddInitializer(const Subgraph& subgraph);

@@ -1,5 +1,6 @@
 #include "compiler/graph/node_converter.h"
 
+#include "compiler/import/import.h"
 #include "compiler/ir/attributes.h"
 #include "compiler/ir/ops.h"
 
@@ -8,12 +9,6 @@ namespace {
 
 // Generic functions that name each other could be copied without end.
 constexpr size_t kMaxInstanceBytes = size_t{64} << 20;
-
-bool Declares(const OpDef* def, std::string_view name) {
-  return def != nullptr && llvm::any_of(def->attributes(), [&](const AttributeDef& attribute) {
-           return attribute.name == name;
-         });
-}
 
 // Replaces each attribute that stands for one of the enclosing function's. A value is put only
 // where the function's own text has a placeholder, and `bytes` counts what that adds.

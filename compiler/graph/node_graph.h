@@ -5,9 +5,9 @@
 #include <compare>
 #include <span>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "compiler/graph/protos.h"
 
@@ -52,7 +52,7 @@ class NodeGraph {
                                          absl::FunctionRef<bool(const TensorName&)> is_fed) const;
 
   const Nodes* nodes_ = nullptr;
-  std::unordered_map<std::string_view, int> positions_;
+  absl::flat_hash_map<std::string_view, int> positions_;
 };
 
 }  // namespace tenon::compiler

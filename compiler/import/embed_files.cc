@@ -75,6 +75,12 @@ bool PruneOnce(mlir::ModuleOp module, const std::vector<FuncOp>& initializers) {
   return changed;
 }
 
+bool IsPath(const Tensor& tensor) {
+  constexpr size_t kMaxPathSize = 4096;
+  return tensor.dtype() == DType::kString && tensor.num_elements() == 1 &&
+         tensor.data<std::string_view>()->size() <= kMaxPathSize;
+}
+
 class Embedder {
  public:
   Embedder(const ModelFolder& folder, const CompileOptions& options)
@@ -100,7 +106,7 @@ class Embedder {
   absl::Status Finish() { return checkpoint_ ? checkpoint_->VerifyTheRest() : absl::OkStatus(); }
 
  private:
-  // Nothing if it depends on a request.
+  // A constant, or a path that is joined from constants and assets; else nothing.
   std::optional<Tensor> ValueAtLoad(mlir::Value value, int depth = 0) {
     constexpr int kMaxDepth = 64;
     if (IsConstant(value)) return ConstantOf(value);
@@ -108,10 +114,11 @@ class Embedder {
     mlir::Operation* op = value.getDefiningOp();
     if (op == nullptr || depth == kMaxDepth) return std::nullopt;
     if (const mlir::Value assigned = reads_.lookup(value)) return ValueAtLoad(assigned, depth + 1);
+    if (!IsAnyOf(op, {"PlaceholderWithDefault", "StringJoin"})) return std::nullopt;
     std::vector<Tensor> inputs;
     for (mlir::Value operand : op->getOperands()) {
       std::optional<Tensor> input = ValueAtLoad(operand, depth + 1);
-      if (!input || input->dtype() != DTypeOf(operand)) return std::nullopt;
+      if (!input || DTypeOf(operand) != DType::kString || !IsPath(*input)) return std::nullopt;
       inputs.push_back(*std::move(input));
     }
     absl::StatusOr<std::vector<Tensor>> outputs = Evaluate(op, inputs);
@@ -126,7 +133,7 @@ class Embedder {
     std::optional<Tensor> strings = ValueAtLoad(op->getOperand(operand));
     if (!strings) {
       return Unimplemented("what it reads is not known until the model runs, and a compiled model ",
-                           "opens no file; pass the file's bytes as an input");
+                           "opens no file");
     }
     if (strings->dtype() == DType::kString && strings->num_elements() == count) return *strings;
     return InvalidArgument("operand ", operand, " is ", *strings, " instead of ", count,
@@ -139,9 +146,17 @@ class Embedder {
   }
 
   absl::Status Restore(mlir::Operation* op) {
+    const absl::StatusOr<Tensor> prefix = StringsAt(op, 0, 1);
     const absl::StatusOr<Tensor> names = StringsAt(op, 1, op->getNumResults());
     const absl::StatusOr<Tensor> slices = StringsAt(op, 2, op->getNumResults());
-    TENON_RETURN_IF_ERROR(At(op, names.ok() ? slices.status() : names.status()));
+    for (const auto* operand : {&prefix, &names, &slices}) {
+      TENON_RETURN_IF_ERROR(At(op, operand->status()));
+    }
+    if (const std::string_view path = *prefix->data<std::string_view>();
+        path != ModelFolder::kCheckpoint) {
+      return At(op, Unimplemented("it reads \"", path,
+                                  "\", but only the model's own checkpoint is supported"));
+    }
     Rewriter rewriter(op);
     for (const auto [i, result] : llvm::enumerate(op->getResults())) {
       if (result.use_empty()) continue;
@@ -273,8 +288,7 @@ absl::Status EmbedFiles(mlir::ModuleOp module, const ModelFolder& folder,
     if (!op->use_empty()) return At(op, InvalidArgument("it has no such result"));
     op->erase();
   }
-  // The paths are of no more use, and may tell of the author's computer.
-  PruneInitializers(module);
+  PruneInitializers(module);  // The variables that held paths are of no more use.
   return embedder.Finish();
 }
 

@@ -47,6 +47,15 @@ absl::StatusOr<mlir::Value> NodeNamed(FuncOp function, llvm::StringRef tensor) {
   return op->getResult(index);
 }
 
+// An op that Tenon lacks must not keep anyone from looking at what comes before it.
+void DropUnreadOps(FuncOp function) {
+  for (mlir::Operation& op : llvm::make_early_inc_range(llvm::reverse(function.front()))) {
+    const bool is_unknown = DefOf(&op) == nullptr && op.getNumResults() > 0 && op.use_empty() &&
+                            op.getNumRegions() == 0 && FunctionsNamedBy(&op).empty();
+    if (is_unknown || IsDead(&op)) op.erase();
+  }
+}
+
 }  // namespace
 
 absl::Status FetchNodes(mlir::ModuleOp module, const std::vector<std::string>& fetches) {
@@ -55,9 +64,9 @@ absl::Status FetchNodes(mlir::ModuleOp module, const std::vector<std::string>& f
   if (entries.size() != 1)
     return InvalidArgument("with several functions, --fetch needs --function");
   FuncOp function = entries.front();
-  if (!llvm::all_of(fetches, [&](const auto& name) { return OutputNamed(function, name); })) {
-    InlineInto(module, {function});
-  }
+  const bool looks_inside =
+      !llvm::all_of(fetches, [&](const auto& name) { return OutputNamed(function, name); });
+  if (looks_inside) InlineInto(module, {function});
   mlir::Builder builder(module);
   llvm::SmallVector<mlir::Value> values;
   llvm::SmallVector<mlir::Attribute> descriptions;
@@ -72,12 +81,7 @@ absl::Status FetchNodes(mlir::ModuleOp module, const std::vector<std::string>& f
   function.front().back().setOperands(values);
   UpdateType(function);
   function.setAllResultAttrs(descriptions);
-  for (mlir::Operation& op : llvm::make_early_inc_range(llvm::reverse(function.front()))) {
-    // An op that Tenon lacks must not keep anyone from looking at what comes before it.
-    const bool is_unknown = DefOf(&op) == nullptr && op.getNumResults() > 0 && op.use_empty() &&
-                            op.getNumRegions() == 0 && FunctionsNamedBy(&op).empty();
-    if (is_unknown || IsDead(&op)) op.erase();
-  }
+  if (looks_inside) DropUnreadOps(function);
   RemoveUnreachableFunctions(module);
   return absl::OkStatus();
 }

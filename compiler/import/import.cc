@@ -14,12 +14,6 @@
 namespace tenon::compiler {
 namespace {
 
-bool Declares(const OpDef* def, std::string_view name) {
-  return def != nullptr && llvm::any_of(def->attributes(), [&](const AttributeDef& attribute) {
-           return attribute.name == name;
-         });
-}
-
 // A resource without a name belongs to its node. It gets one now, since inlining copies nodes.
 void NameResource(mlir::Operation* op, int& unnamed) {
   if (!Declares(DefOf(op), "shared_name") || !Attr<std::string>(op, "shared_name").empty()) return;
@@ -57,6 +51,25 @@ void FillHugeSplat(mlir::Operation* op) {
   rewriter.Replace(op, rewriter.Build("Fill", {sizes, value}, {}, DTypeOf(value)));
 }
 
+// Add also joins strings, and StringJoin broadcasts only scalars.
+void JoinAddedStrings(mlir::Operation* op) {
+  const auto is_text = [](mlir::Type type) { return DTypeOf(type) == DType::kString; };
+  if (!Is(op, "Add") || op->getNumOperands() != 2 || op->getNumResults() != 1 ||
+      !llvm::all_of(op->getOperandTypes(), is_text) || !is_text(op->getResult(0).getType())) {
+    return;
+  }
+  Rewriter rewriter(op);
+  llvm::SmallVector<mlir::Value> parts(op->getOperands());
+  if (llvm::none_of(parts,
+                    [](mlir::Value part) { return IsConstant(part) && RankOf(part) == 0; })) {
+    const mlir::Value shape =
+        rewriter.Build("BroadcastArgs", {rewriter.Build("Shape", parts[0], {}, DType::kInt32),
+                                         rewriter.Build("Shape", parts[1], {}, DType::kInt32)});
+    for (mlir::Value& part : parts) part = rewriter.Build("BroadcastTo", {part, shape});
+  }
+  rewriter.Replace(op, rewriter.Build("StringJoin", parts));
+}
+
 bool HasOp(mlir::ModuleOp module, llvm::function_ref<bool(mlir::Operation*)> is_wanted) {
   return module
       .walk([&](mlir::Operation* op) {
@@ -79,7 +92,20 @@ absl::Status Prune(mlir::ModuleOp module, const CompileOptions& options) {
   return absl::OkStatus();
 }
 
+absl::Status SuggestOneSignature(const absl::Status& lack, mlir::ModuleOp module) {
+  const auto is_signature = [](FuncOp function) { return function.isPublic(); };
+  if (lack.ok() || llvm::count_if(module.getOps<FuncOp>(), is_signature) < 2) return lack;
+  return Unimplemented(lack.message(),
+                       "\nA signature that needs none of this compiles alone with --function.");
+}
+
 }  // namespace
+
+bool Declares(const OpDef* def, std::string_view name) {
+  return def != nullptr && llvm::any_of(def->attributes(), [&](const AttributeDef& attribute) {
+           return attribute.name == name;
+         });
+}
 
 absl::Status Import(mlir::ModuleOp module, const CompileOptions& options,
                     const ModelFolder& folder) {
@@ -97,8 +123,9 @@ absl::Status Import(mlir::ModuleOp module, const CompileOptions& options,
   TENON_RETURN_IF_ERROR(hlo::UnpackCallModules(module));
   TENON_RETURN_IF_ERROR(hlo::LowerToTf(module));
   TENON_RETURN_IF_ERROR(Prune(module, options));
-  TENON_RETURN_IF_ERROR(CheckSupported(module));
+  TENON_RETURN_IF_ERROR(SuggestOneSignature(CheckSupported(module), module));
   TENON_RETURN_IF_ERROR(CheckStructure(module));
+  module.walk(JoinAddedStrings);
   if (HasOp(module, ReadsFiles)) TENON_RETURN_IF_ERROR(EmbedFiles(module, folder, options));
   module.walk(FillHugeSplat);
   TENON_RETURN_IF_ERROR(CheckOps(module));

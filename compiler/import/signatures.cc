@@ -195,7 +195,11 @@ class Exporter {
     for (const auto [i, argument] : llvm::enumerate(function.getArguments())) {
       if (function.getArgAttr(i, kBoundInput)) continue;
       const std::string name = input_namer.Name(i, function.getArgAttr(i, kIndexPath));
-      inputs.push_back(Describe(name));
+      mlir::NamedAttrList description(Describe(name));
+      if (const mlir::Attribute value = function.getArgAttr(i, kDefaultValue)) {
+        description.set(kDefaultValue, value);
+      }
+      inputs.push_back(description.getDictionary(builder_.getContext()));
       if (DTypeOf(argument) != DType::kResource) continue;
       PassVariableByValue(argument);
       outputs.push_back(Describe(output_namer.Unique(name)));

@@ -16,6 +16,7 @@ absl::StatusOr<std::vector<std::string_view>> LinesOf(llvm::StringRef text, int6
     std::tie(lines.emplace_back(), text) = text.split('\n');
     if (lines.back().empty()) return InvalidArgument("line ", lines.size(), " is empty");
   }
+  if (lines.empty()) return InvalidArgument("it is empty");
   if (std::ssize(lines) < wanted) {
     return InvalidArgument("it has ", lines.size(), " lines, but the table wants ", wanted);
   }

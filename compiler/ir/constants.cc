@@ -59,7 +59,7 @@ absl::StatusOr<Tensor> DecodeResource(mlir::DenseResourceElementsAttr resource, 
 
 absl::StatusOr<Tensor> Decode(mlir::Attribute attribute) {
   if (llvm::isa<mlir::OpaqueAttr, mlir::SparseElementsAttr>(attribute)) {
-    return Unimplemented("only dense constants are supported, not sparse ones or tensor_proto");
+    return Unimplemented("this kind of constant is unsupported");
   }
   const auto elements = llvm::dyn_cast<mlir::ElementsAttr>(attribute);
   const PartialShape shape = elements ? ShapeOf(elements.getType()) : std::nullopt;

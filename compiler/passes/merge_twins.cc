@@ -1,6 +1,5 @@
 // Common subexpression elimination. MLIR's own pass leaves alone ops that it does not know.
-#include <unordered_set>
-
+#include "absl/container/flat_hash_set.h"
 #include "compiler/ir/functions.h"
 #include "compiler/passes/simplify.h"
 
@@ -24,7 +23,7 @@ struct AreTwins {
   }
 };
 
-using VisibleOps = std::unordered_set<mlir::Operation*, Hash, AreTwins>;
+using VisibleOps = absl::flat_hash_set<mlir::Operation*, Hash, AreTwins>;
 
 bool MergeInBlock(mlir::Block& block, VisibleOps& visible) {
   bool changed = false;

@@ -5,8 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tenon/dtype.h"
-#include "tenon/shape.h"
+#include "tenon/tensor.h"
 
 namespace tenon {
 
@@ -21,6 +20,8 @@ struct Signature {
   std::string name;
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
+  // Empty, or for each input what to pass if a request leaves it out; that may hold nothing.
+  std::vector<Tensor> defaults;
 };
 
 }  // namespace tenon

@@ -14,16 +14,23 @@ BoundSignature::BoundSignature(Model model, const Signature& signature)
 
 py::dict BoundSignature::Run(const py::tuple& in_order, const py::dict& by_name,
                              const RunOptions& options) const {
-  if (in_order.size() + by_name.size() != signature_.inputs.size()) RefuseInputs(in_order, by_name);
+  size_t unused = in_order.size() + by_name.size();
   BorrowedTensors inputs;
   for (size_t i = 0; i < signature_.inputs.size(); ++i) {
     PyObject* const name = PyList_GET_ITEM(input_names_.ptr(), i);
-    const auto value = py::reinterpret_borrow<py::object>(
-        i < in_order.size() ? PyTuple_GET_ITEM(in_order.ptr(), i)
-                            : PyDict_GetItem(by_name.ptr(), name));
-    if (!value) RefuseInputs(in_order, by_name);
+    auto value = py::reinterpret_borrow<py::object>(i < in_order.size()
+                                                        ? PyTuple_GET_ITEM(in_order.ptr(), i)
+                                                        : PyDict_GetItem(by_name.ptr(), name));
+    if (value) {
+      --unused;
+    } else if (!signature_.defaults.empty() && signature_.defaults[i].dtype() != DType::kInvalid) {
+      value = ToArray(Tensor(signature_.defaults[i]));
+    } else {
+      RefuseInputs(in_order, by_name);
+    }
     inputs.Add(value, signature_.inputs[i].dtype, name);
   }
+  if (unused > 0) RefuseInputs(in_order, by_name);
   std::vector<Tensor> outputs =
       WithoutGil([&] { return model_.Run(signature_, inputs.tensors(), options); });
   py::dict arrays;

@@ -36,7 +36,10 @@ size_t StoredBytes(const Tensor& tensor) {
 
 void PrintSignature(const EntryPoint& entry, std::ostream& out) {
   out << "\nSignature " << Legible(entry.name) << '\n';
-  for (const TensorSpec& input : entry.inputs) out << "  input   " << Describe(input) << '\n';
+  for (size_t i = 0; i < entry.inputs.size(); ++i) {
+    const bool has_default = !entry.defaults.empty() && entry.defaults[i] >= 0;
+    out << "  input   " << Describe(entry.inputs[i]) << (has_default ? ", with a default\n" : "\n");
+  }
   for (const TensorSpec& output : entry.outputs) out << "  output  " << Describe(output) << '\n';
 }
 

@@ -65,20 +65,38 @@ absl::StatusOr<ModelKind> IdentifyModel(const ModelFlags& flags) {
 
 CompileReporter::CompileReporter(const ModelFlags& flags) : options_(flags.compile) {
   options_.on_notice = [this](std::string_view notice) {
+    const std::scoped_lock lock(mutex_);
     ClearProgress();
     std::cerr << "Note: " << Legible(notice) << '\n';
   };
   if (isatty(STDERR_FILENO) == 0) return;
-  options_.on_progress = [this](std::string_view step) { ShowProgress(step); };
+  options_.on_progress = [this](std::string_view step) {
+    const std::scoped_lock lock(mutex_);
+    step_ = step;
+  };
+  ticker_ = std::thread([this] { ShowProgress(); });
 }
 
-void CompileReporter::ShowProgress(std::string_view step) {
+CompileReporter::~CompileReporter() {
+  if (!ticker_.joinable()) return;
+  {
+    const std::scoped_lock lock(mutex_);
+    is_done_ = true;
+  }
+  done_.notify_one();
+  ticker_.join();
+}
+
+void CompileReporter::ShowProgress() {
   constexpr size_t kMaxWidth = 60;  // A line that wraps could not be erased.
-  const int64_t seconds = absl::ToInt64Seconds(absl::Now() - start_);
-  if (seconds < 1) return;
+  std::unique_lock lock(mutex_);
+  for (int seconds = 1; !done_.wait_for(lock, std::chrono::seconds(1), [&] { return is_done_; });
+       ++seconds) {
+    ClearProgress();
+    std::cerr << "Compiling, " << seconds << " s: " << Legible(step_.substr(0, kMaxWidth));
+    shows_progress_ = true;
+  }
   ClearProgress();
-  std::cerr << "Compiling, " << seconds << " s: " << Legible(step).substr(0, kMaxWidth);
-  shows_progress_ = true;
 }
 
 void CompileReporter::ClearProgress() {

@@ -2,11 +2,12 @@
 #ifndef TENON_TOOLS_TENON_MODEL_FILE_H_
 #define TENON_TOOLS_TENON_MODEL_FILE_H_
 
+#include <condition_variable>
+#include <mutex>
 #include <optional>
 #include <string>
-#include <string_view>
+#include <thread>
 
-#include "absl/time/clock.h"
 #include "runtime/program_file.h"
 #include "tenon/model.h"
 #include "tools/tenon/options.h"
@@ -22,18 +23,22 @@ class CompileReporter {
  public:
   explicit CompileReporter(const ModelFlags& flags);
   CompileReporter(const CompileReporter&) = delete;
-  ~CompileReporter() { ClearProgress(); }
+  ~CompileReporter();
 
   // The flags' options, with callbacks that need this object.
   const CompileOptions& options() const { return options_; }
 
  private:
-  void ShowProgress(std::string_view step);
+  void ShowProgress();
   void ClearProgress();
 
   CompileOptions options_;
-  absl::Time start_ = absl::Now();
+  std::mutex mutex_;  // Guards stderr and the next three.
+  std::string step_;
   bool shows_progress_ = false;
+  bool is_done_ = false;
+  std::condition_variable done_;
+  std::thread ticker_;  // One step can take long.
 };
 
 // A model that is ready to load, as often as needed.

@@ -65,6 +65,9 @@ absl::Status RequestInputs::Set(const TensorSpec& input, const absl::StatusOr<Te
 absl::StatusOr<std::vector<Tensor>> RequestInputs::Finish() && {
   std::vector<TensorSpec> missing;
   for (size_t i = 0; i < inputs_.size(); ++i) {
+    if (inputs_[i].dtype() == DType::kInvalid && !signature_->defaults.empty()) {
+      inputs_[i] = signature_->defaults[i];
+    }
     if (inputs_[i].dtype() == DType::kInvalid) missing.push_back(signature_->inputs[i]);
   }
   if (missing.empty()) return std::move(inputs_);

@@ -1,0 +1,8 @@
+// A GraphDef or a SavedModel's graph, binary or text, through the compiler to a run.
+#include "fuzz/support/harness.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  const std::string bytes(tenon::fuzz::TextOf(data, size));
+  tenon::fuzz::CompileAndRun(tenon::ModelSource::Text(bytes, "model.pb"));
+  return 0;
+}
