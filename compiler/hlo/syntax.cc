@@ -177,6 +177,7 @@ class OpParser {
     if (name_ == "reduce" && dialect != "shape") return ParseReduce();
     if (name_ == "while") return ParseWhile();
     if (name_ == "assuming") return ParseAssuming();
+    if (name_ == "constant" && dialect != "index") return ParseConstant();
     if (name_ == "optimization_barrier" && ParseAttributes()) return failure();
     if (name_ == "composite" && ParseItem()) return failure();
     if (mlir::StringAttr target; succeeded(parser_.parseOptionalSymbolName(target))) {
@@ -185,8 +186,6 @@ class OpParser {
     if (succeeded(parser_.parseOptionalLParen())) {
       if (ParseItems() || parser_.parseRParen()) return failure();
       if (name_ == "optimization_barrier") return success();  // It is empty, and has no types.
-    } else if (name_ == "constant" && dialect != "index") {
-      return ParseConstant();
     }
     return failure(ParseItems() || ParseAttributes() || ParseTypes());
   }
@@ -376,6 +375,13 @@ class OpParser {
   }
 
   ParseResult ParseConstant() {
+    // A quantized constant has another type than its value, so it is printed almost generically.
+    if (succeeded(parser_.parseOptionalLParen())) {
+      return failure(parser_.parseRParen() ||
+                     (succeeded(parser_.parseOptionalLess()) &&
+                      (ParseAttributes() || parser_.parseGreater())) ||
+                     ParseAttributes() || ParseTypes());
+    }
     mlir::TypedAttr value;
     if (ParseAttributes() || parser_.parseAttribute(value)) return failure();
     Set("value", value);
