@@ -1,6 +1,7 @@
 // From a file to a model that is ready to serve, as LoadOptions ask.
 #include <algorithm>
 
+#include "absl/time/clock.h"
 #include "api/find_signature.h"
 #include "batching/host_options.h"
 #include "runtime/catch_exceptions.h"
@@ -51,7 +52,7 @@ absl::StatusOr<std::vector<Tensor>> ZerosFor(const Signature& signature, Allocat
   return zeros;
 }
 
-absl::Status WarmUp(const LoadedModel& model, const WarmUpRequest& request) {
+absl::Status WarmUp(const LoadedModel& model, const WarmUpRequest& request, absl::Time deadline) {
   constexpr int kRuns = 3;  // To see the shapes, to record their plans, and to make the arena.
   TENON_ASSIGN_OR_RETURN(const Signature* signature,
                          FindSignatureIn(model.signatures(), request.signature));
@@ -61,7 +62,8 @@ absl::Status WarmUp(const LoadedModel& model, const WarmUpRequest& request) {
   }
   std::vector<Tensor> outputs;
   for (int i = 0; i < kRuns; ++i) {
-    TENON_RETURN_IF_ERROR(model.Run(*signature, inputs, outputs, {.warm_up = true}));
+    TENON_RETURN_IF_ERROR(
+        model.Run(*signature, inputs, outputs, {.deadline = deadline, .warm_up = true}));
   }
   return absl::OkStatus();
 }
@@ -83,7 +85,8 @@ class ModelLoader {
       if (!options.warm_up.empty()) {
         TENON_ASSIGN_OR_RETURN(const LoadedModel::Pointer rehearsal, model->NewInstance());
         for (const WarmUpRequest& request : options.warm_up) {
-          const absl::Status status = WarmUp(*rehearsal, request);
+          const absl::Status status =
+              WarmUp(*rehearsal, request, absl::Now() + options.initializer_timeout);
           if (!status.ok()) return Annotate(status, "warm-up");
         }
       }

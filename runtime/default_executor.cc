@@ -8,6 +8,7 @@
 #include "oneapi/tbb/global_control.h"
 #include "oneapi/tbb/task_arena.h"
 #include "runtime/catch_exceptions.h"
+#include "runtime/flush_denormals.h"
 #include "runtime/machine.h"
 #include "runtime/per_process.h"
 #include "tenon/executor.h"
@@ -22,32 +23,29 @@ constexpr bool kCanUseTbb = false;
 constexpr bool kCanUseTbb = true;
 #endif
 
-// Tasks wait in one queue, first come first served, and up to `threads` threads empty it. oneTBB
-// lends all of those but one: it keeps a core for the thread that called it, and prints a warning
-// if asked for more. Posted work alone has to reach every core, so the rest are our own.
+// Tasks wait in one queue, first come first served, and up to `threads` threads empty it. The first
+// is our own, and oneTBB lends the rest. It allows no more without printing a warning, and it may
+// accept work that it never runs: if it once failed to start a thread, if the host keeps its
+// workers busy, or if the host used it before a fork. So no task depends on it.
 class Pool {
  public:
   Pool(int threads, bool use_tbb) : threads_(threads), use_tbb_(use_tbb) {}
 
   void Post(Executor::Task task) {
     std::unique_lock lock(mutex_);
-    if (!tbb_workers_) StartTbb();
+    if (own_started_ > 0 && !tbb_workers_ && std::ssize(tasks_) >= own_idle_) StartTbb();
     tasks_.push_back(std::move(task));
-    if (tbb_busy_ < *tbb_workers_) {
-      ++tbb_busy_;
-      lock.unlock();
-      if (Attempted([&] { arena_.enqueue([this] { DrainOnTbb(); }); }).ok()) return;
-      lock.lock();
-      --tbb_busy_;
-    }
-    if (own_idle_ == 0 && own_started_ < threads_ - *tbb_workers_ &&
-        Attempted([&] { std::thread([this] { DrainForever(); }).detach(); }).ok()) {
-      ++own_started_;
-    } else if (own_started_ + tbb_busy_ == 0) {
-      Drain(lock);  // The system has no thread to give.
-    } else {
+    if (std::ssize(tasks_) <= own_idle_) {
       lock.unlock();
       has_tasks_.notify_one();
+    } else if (own_started_ == 0) {
+      if (!StartOwnThread()) Drain(lock);  // The system has no thread to give.
+    } else if (tbb_busy_ < *tbb_workers_) {
+      ++tbb_busy_;
+      lock.unlock();
+      Attempted([&] { arena_.enqueue([this] { DrainOnTbb(); }); }).IgnoreError();
+    } else if (own_started_ < threads_ - *tbb_workers_) {
+      StartOwnThread();
     }
   }
 
@@ -62,7 +60,14 @@ class Pool {
     tbb_workers_ = workers;
   }
 
+  bool StartOwnThread() {
+    if (!Attempted([&] { std::thread([this] { DrainForever(); }).detach(); }).ok()) return false;
+    ++own_started_;
+    return true;
+  }
+
   void Drain(std::unique_lock<std::mutex>& lock) {
+    const FlushDenormals not_inherited_from_a_kernel(false);
     while (!tasks_.empty()) {
       Executor::Task task = std::move(tasks_.front());
       tasks_.pop_front();
@@ -80,6 +85,7 @@ class Pool {
   }
 
   [[noreturn]] void DrainForever() {
+    UseAvailableCores();
     std::unique_lock lock(mutex_);
     while (true) {
       Drain(lock);

@@ -118,6 +118,7 @@ absl::StatusOr<LoadedModel::Pointer> LoadedModel::Create(const Program& program,
   }
   entries.initializer_timeout = options.initializer_timeout;
   TENON_RETURN_IF_ERROR(model->Initialize());
+  entries.blank_resources = model->resources.WithBlankState();
   // Only now, so that loading starts no thread. The plans so far have scratch for only one.
   reset_workspaces();
   for (const LinkedFunction& function : linked->functions) {
@@ -135,7 +136,7 @@ absl::StatusOr<LoadedModel::Pointer> LoadedModel::Create(const Program& program,
 // The initializers find the shared tables full, and leave them so.
 absl::StatusOr<LoadedModel::Pointer> LoadedModel::NewInstance() const {
   const auto instance = std::make_shared<LoadedModel>(*this);
-  instance->resources = resources.WithBlankState();
+  instance->resources = entries_->blank_resources.WithBlankState();
   TENON_RETURN_IF_ERROR(instance->Initialize());
   return instance;
 }

@@ -41,6 +41,7 @@ class LoadedModel : public Engine {
     std::vector<std::unique_ptr<RowSplitter>> splitters;  // Null where rows must stay together.
     std::vector<std::pair<std::string, const LinkedFunction*>> initializers;
     absl::Duration initializer_timeout;
+    ResourceTable blank_resources;  // No request ever uses them.
     std::atomic<int> requests = 0;  // Counted only up to the second.
     int max_queued = 0;
     alignas(64) std::atomic<int> queued = 0;

@@ -48,6 +48,16 @@ const CgroupLimits& ProcessLimits() {
   return limits;
 }
 
+// Each thread has a mask of its own. The main one's is what `taskset` and the like have set, unless
+// the host has pinned that thread.
+std::optional<cpu_set_t> ProcessMask() {
+  cpu_set_t own;
+  cpu_set_t main;
+  if (sched_getaffinity(0, sizeof own, &own) != 0) return std::nullopt;
+  if (sched_getaffinity(getpid(), sizeof main, &main) == 0) CPU_OR(&own, &own, &main);
+  return own;
+}
+
 }  // namespace
 
 CgroupLimits ReadCgroupLimits(const fs::path& root) {
@@ -71,12 +81,15 @@ CgroupLimits ReadCgroupLimits(const fs::path& root) {
 }
 
 int AvailableCores() {
-  cpu_set_t mask;
-  const double allowed = sched_getaffinity(0, sizeof mask, &mask) == 0
-                             ? CPU_COUNT(&mask)
-                             : static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN));
+  const std::optional<cpu_set_t> mask = ProcessMask();
+  const double allowed =
+      mask ? CPU_COUNT(&*mask) : static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN));
   const double quota = std::ceil(ProcessLimits().cores.value_or(allowed));
   return std::max(1, static_cast<int>(std::min(allowed, quota)));
+}
+
+void UseAvailableCores() {
+  if (const auto mask = ProcessMask()) sched_setaffinity(0, sizeof *mask, &*mask);
 }
 
 void StepOffCore(int core) {

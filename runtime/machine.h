@@ -20,6 +20,9 @@ CgroupLimits ReadCgroupLimits(const std::filesystem::path& root = "/");
 // The cores in the affinity mask, within the cgroup's quota.
 int AvailableCores();
 
+// Frees a new thread from the pinning of the one that started it.
+void UseAvailableCores();
+
 // Moves this thread to another of its cores, if it is on `core` and has another.
 void StepOffCore(int core);
 

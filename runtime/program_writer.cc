@@ -28,6 +28,9 @@ size_t StoredSize(const Tensor& constant) {
   return size;
 }
 
+// Well within the 2 GB past which FlatBuffers' offsets wrap.
+constexpr size_t kMaxMetadataBytes = size_t{1} << 30;
+
 // Children are encoded in named locals, since the order in which arguments are evaluated, and with
 // it the file's bytes, would depend on the compiler.
 class Encoder {
@@ -43,6 +46,7 @@ class Encoder {
     return {reinterpret_cast<const char*>(out_.GetBufferPointer()), out_.GetSize()};
   }
 
+  bool overflowed() const { return overflowed_; }
   size_t weights_size() const { return weights_size_; }
 
  private:
@@ -71,7 +75,9 @@ class Encoder {
   }
   static uint8_t Item(DType dtype) { return static_cast<uint8_t>(dtype); }
   static uint32_t Item(Operand operand) { return operand.reg * 2 + (operand.last_use ? 1 : 0); }
-  Offset<flatbuffers::String> Item(const std::string& text) { return out_.CreateString(text); }
+  Offset<flatbuffers::String> Item(const std::string& text) {
+    return HasRoomFor(text.size()) ? out_.CreateString(text) : 0;
+  }
 
   Offset<stored::Shape> Item(const PartialShape& shape) {
     return stored::CreateShape(out_, shape.has_value(), Sizes(shape.value_or(Shape{})));
@@ -140,8 +146,16 @@ class Encoder {
     if (items.empty()) return 0;
     std::vector<decltype(Item(items[0]))> encoded;
     encoded.reserve(items.size());
-    for (const T& item : items) encoded.push_back(Item(item));
+    for (const T& item : items) {
+      if (!HasRoomFor(items.size() * sizeof encoded[0])) return 0;
+      encoded.push_back(Item(item));
+    }
     return out_.CreateVector(encoded);
+  }
+
+  bool HasRoomFor(size_t bytes) {
+    overflowed_ |= out_.GetSize() + bytes > kMaxMetadataBytes;
+    return !overflowed_;
   }
 
   Offset<flatbuffers::Vector<int64_t>> Sizes(const Shape& shape) {
@@ -150,6 +164,7 @@ class Encoder {
 
   flatbuffers::FlatBufferBuilder out_;
   size_t weights_size_ = 0;
+  bool overflowed_ = false;
 };
 
 // Passes bytes on while it counts and hashes them. After a failure it does nothing.
@@ -199,6 +214,10 @@ absl::Status WriteProgram(const Program& program,
                           absl::FunctionRef<absl::Status(std::string_view)> write) {
   Encoder encoder;
   const std::string_view metadata = encoder.Encode(program);
+  if (encoder.overflowed()) {
+    return ResourceExhausted("the model's ops and attributes, without its weights, take more than ",
+                             kMaxMetadataBytes, " bytes, which is the most that a .tnb holds");
+  }
   const FileHeader header{.format_version = kFormatVersion,
                           .metadata_size = static_cast<uint32_t>(metadata.size()),
                           .file_size = AlignUp(sizeof(FileHeader) + metadata.size()) +

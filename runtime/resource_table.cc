@@ -29,9 +29,9 @@ ResourceTable ResourceTable::WithBlankState() const {
 
 void ResourceTable::TakeState(const ResourceTable& fresh) const {
   for (size_t i = 0; i < handles_.size(); ++i) {
-    if (State* state = handles_[i].object<State>()) {
-      state->TakeContents(*fresh.handles_[i].object<State>());
-    }
+    State* const state = handles_[i].object<State>();
+    State* const replacement = fresh.handles_[i].object<State>();
+    if (state != replacement) state->TakeContents(*replacement);
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <optional>
 #include <vector>
 
 #include "absl/strings/str_join.h"
@@ -10,13 +9,7 @@
 namespace tenon {
 namespace {
 
-bool HasCallees(Opcode opcode) {
-  using enum Opcode;
-  return opcode == kCall || opcode == kCond || opcode == kCase || opcode == kWhile ||
-         opcode == kMapFn;
-}
-
-// Tells which instructions have to run though nothing reads their results.
+// Tells which instructions write or check something, and so run though nothing reads their results.
 class Obligations {
  public:
   Obligations(const Program& program, const OpRegistry& ops)
@@ -25,11 +18,8 @@ class Obligations {
     std::vector<uint32_t> obliged;
     for (uint32_t i = 0; i < callers.size(); ++i) {
       for (const Instruction& instruction : program.functions[i].instructions) {
-        if (HasCallees(instruction.opcode)) {
-          for (uint32_t callee : instruction.immediates) callers[callee].push_back(i);
-        } else if (instruction.opcode != Opcode::kReturn && MustRun(instruction)) {
-          obliged.push_back(i);
-        }
+        for (uint32_t callee : CalleesOf(instruction)) callers[callee].push_back(i);
+        if (HasEffects(instruction)) obliged.push_back(i);
       }
     }
     while (!obliged.empty()) {
@@ -42,23 +32,51 @@ class Obligations {
   }
 
   bool MustRun(const Instruction& instruction) const {
-    if (HasCallees(instruction.opcode)) {
-      return std::ranges::any_of(instruction.immediates,
-                                 [&](uint32_t callee) { return of_function_[callee]; });
-    }
-    if (instruction.opcode != Opcode::kExecuteOp) return instruction.opcode != Opcode::kConstant;
-    const auto def = ops_.Find(program_.nodes[instruction.immediates[0]].op);
-    return def == nullptr || def->effects() >= Effects::kChecks;
+    return HasEffects(instruction) ||
+           std::ranges::any_of(CalleesOf(instruction),
+                               [&](uint32_t callee) { return of_function_[callee]; });
   }
 
  private:
+  const Node* NodeOf(const Instruction& instruction) const {
+    const bool runs_op =
+        instruction.opcode == Opcode::kExecuteOp || instruction.opcode == Opcode::kAsyncExecuteOp;
+    return runs_op ? &program_.nodes[instruction.immediates[0]] : nullptr;
+  }
+
+  bool HasEffects(const Instruction& instruction) const {
+    const Node* node = NodeOf(instruction);
+    const auto def = node == nullptr ? nullptr : ops_.Find(node->op);
+    return def != nullptr && def->effects() >= Effects::kChecks;
+  }
+
+  std::vector<uint32_t> CalleesOf(const Instruction& instruction) const {
+    if (instruction.opcode == Opcode::kConstant) return {};
+    const Node* node = NodeOf(instruction);
+    if (node == nullptr) return instruction.immediates;
+    std::vector<uint32_t> callees;
+    for (const Attribute& attribute : node->attributes) {
+      const auto* function = std::get_if<FunctionId>(&attribute.value);
+      if (function != nullptr && function->index < of_function_.size()) {
+        callees.push_back(function->index);
+      }
+    }
+    return callees;
+  }
+
   const Program& program_;
   const OpRegistry& ops_;
   std::vector<bool> of_function_;
 };
 
-// Drops unneeded work from a function and the streams that it starts. Futures, promises and awaits
-// all stay, but a promise whose value nobody reads only signals.
+// Whether other streams, or the caller, may be waiting for such an instruction.
+bool Coordinates(Opcode opcode) {
+  using enum Opcode;
+  return opcode == kReturn || opcode == kAsync || opcode == kAllocateFutures || opcode == kPromise;
+}
+
+// Drops unneeded work from a function and the streams that it starts. The streams, their promises
+// and their awaits all stay, but a promise whose value nobody reads only signals.
 class Pruner {
  public:
   Pruner(Program& program, const OpRegistry& ops) : program_(program), obligations_(program, ops) {}
@@ -76,8 +94,10 @@ class Pruner {
   }
 
  private:
-  // A promise and its future. Whatever else a register holds is channel 0, which is always read.
+  // A promise and its future. The first two channels stand for other things, and are always read.
   using Channel = uint32_t;
+  static constexpr Channel kOther = 0;
+  static constexpr Channel kOptional = 1;  // The future of an op that need not run.
 
   struct Stream {
     Function function;
@@ -93,7 +113,9 @@ class Pruner {
     for (Instruction& instruction : stream.function.instructions) {
       std::vector<Channel>& channels = stream.operands.emplace_back();
       for (const Operand& operand : instruction.operands) channels.push_back(held[operand.reg]);
-      for (uint32_t result : instruction.results) held[result] = 0;
+      const bool is_optional =
+          instruction.opcode == Opcode::kAsyncExecuteOp && !obligations_.MustRun(instruction);
+      for (uint32_t result : instruction.results) held[result] = is_optional ? kOptional : kOther;
       if (instruction.opcode == Opcode::kAllocateFutures) {
         for (size_t i = 0, half = instruction.results.size() / 2; i < half; ++i) {
           held[instruction.results[i]] = held[instruction.results[half + i]] = is_read_.size();
@@ -118,12 +140,13 @@ class Pruner {
     for (size_t at = all.size(); at-- > 0;) {
       Instruction& instruction = all[at];
       const std::vector<Channel>& channels = stream.operands[at];
-      bool is_needed = obligations_.MustRun(instruction);
-      for (size_t i = 0; i < instruction.results.size(); ++i) {
-        if (!is_live[instruction.results[i]]) continue;
-        is_live[instruction.results[i]] = false;
-        is_needed = true;
-        if (instruction.opcode == Opcode::kAwait) is_read_[channels[i]] = true;
+      if (instruction.opcode == Opcode::kAwait) SweepAwait(instruction, channels, is_live);
+      bool is_needed = instruction.opcode == Opcode::kAwait
+                           ? !instruction.operands.empty()
+                           : Coordinates(instruction.opcode) || obligations_.MustRun(instruction);
+      for (uint32_t result : instruction.results) {
+        is_needed |= is_live[result];
+        is_live[result] = false;
       }
       if (!is_needed) continue;
       if (instruction.opcode == Opcode::kPromise && !is_read_[channels[0]]) {
@@ -140,10 +163,22 @@ class Pruner {
     return kept;
   }
 
+  void SweepAwait(Instruction& await, const std::vector<Channel>& channels,
+                  const std::vector<bool>& is_live) {
+    for (size_t i = await.results.size(); i-- > 0;) {
+      if (is_live[await.results[i]]) {
+        is_read_[channels[i]] = true;
+      } else if (channels[i] == kOptional) {
+        await.operands.erase(await.operands.begin() + i);
+        await.results.erase(await.results.begin() + i);
+      }
+    }
+  }
+
   Program& program_;
   const Obligations obligations_;
   std::deque<Stream> streams_;
-  std::vector<bool> is_read_ = {true};  // By channel.
+  std::vector<bool> is_read_ = {true, true};  // By channel.
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "runtime/machine.h"
 #include "runtime/per_process.h"
 
 namespace tenon {
@@ -32,6 +33,7 @@ void Timer::Cancel(Key key) {
 }
 
 void Timer::Serve() {
+  UseAvailableCores();
   prctl(PR_SET_TIMERSLACK, 1000);  // By default Linux may wake a thread 50 µs late.
   std::unique_lock lock(mutex_);
   while (true) {

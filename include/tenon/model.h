@@ -52,7 +52,8 @@ struct LoadOptions {
   // How deep calls, branches and loops may nest. Their frames count against `memory_limit`.
   size_t max_call_depth = 100'000;
 
-  // How long the model's initializers may run in all, at load and for each new instance.
+  // How long the model's initializers may run in all, at load and for each new instance. Each
+  // warm-up has as long again.
   absl::Duration initializer_timeout = absl::Minutes(2);
 
   // The most calls of RunAsync that may wait for the executor to start them. More are kUnavailable.
@@ -131,12 +132,12 @@ class Model {
   void RunAsync(const Signature& signature, std::vector<Tensor> inputs, Callback done,
                 const RunOptions& options = {}) const;
 
-  // A model with variables, mutable tables, random streams and batch queues of its own, as they
-  // were just after loading. It shares all else: the weights, the plans, the memory limit and the
+  // A model with variables, mutable tables, random streams and batch queues of its own, as a
+  // new load would make them. It shares all else: the weights, the plans, the memory limit and the
   // Signature objects. Either may outlive the other.
   absl::StatusOr<Model> NewInstance() const;
 
-  // Puts this instance's state back as it was just after loading. A request that runs meanwhile may
+  // Puts this instance's state back as a new load would make it. A request that runs meanwhile may
   // see some variables before and some after. After an error, nothing has changed.
   absl::Status Reset() const;
 

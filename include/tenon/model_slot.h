@@ -24,12 +24,9 @@ class ModelSlot {
   }
 
   // Gives the old model, which stays loaded until it is dropped and its requests are answered.
-  // Those no longer wait for their batches to fill.
   Model Swap(Model next) {
-    std::unique_lock lock(mutex_);
+    const std::lock_guard lock(mutex_);
     std::swap(model_, next);
-    lock.unlock();
-    next.Shutdown();
     return next;
   }
 

@@ -10,7 +10,8 @@ namespace tenon {
 // Instances share all other resources.
 class State : public Object {
  public:
-  // One like this was before any op had used it. Thread-safe.
+  // One like this was before any op had used it. It is first called at the end of loading, when a
+  // resource that can no longer change may return itself, to be shared. Thread-safe.
   virtual Ref<State> MakeBlank() const = 0;
 
   // For Model::Reset: takes the contents of `fresh`, which came from MakeBlank and which nothing

@@ -150,7 +150,7 @@ struct FeatureBag : SafeBag, ColumnChoice {
     if (c.num_inputs() == 2) {
       return CombineWords(c, [&](std::string_view word) { return BucketOf(word, num_buckets); });
     }
-    TENON_ASSIGN_OR_RETURN(const HashTable::Contents* vocabulary,
+    TENON_ASSIGN_OR_RETURN(const auto vocabulary,
                            HashTable::Read(c.input(2), DType::kString, DType::kInt64));
     TENON_RETURN_IF_ERROR(CheckRank("default_value", c.input(3).shape(), 0));
     return CombineWords(c, [&, fallback = *c.input(3).data<int64_t>()](std::string_view word) {

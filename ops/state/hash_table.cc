@@ -36,11 +36,30 @@ absl::StatusOr<HashTable*> HashTable::Of(const Tensor& handle) {
   return InvalidArgument("the handle is not that of a table");
 }
 
-absl::StatusOr<const HashTable::Contents*> HashTable::Read(const Tensor& handle, DType key_type,
-                                                           DType value_type) {
+Ref<State> HashTable::MakeBlank() const {
+  if (contents() == nullptr) return MakeRef<HashTable>(key_type_, value_type_);
+  is_final_.store(true, std::memory_order_release);
+  return Ref<State>::Share(const_cast<HashTable*>(this));
+}
+
+void HashTable::TakeContents(State& fresh) {
+  const std::lock_guard lock(mutex_);
+  contents_.swap(static_cast<HashTable&>(fresh).contents_);
+}
+
+std::shared_ptr<const HashTable::Contents> HashTable::contents() const {
+  // With no owner, the pointer has no count for threads to contend for.
+  if (is_final_.load(std::memory_order_acquire)) return {std::shared_ptr<void>(), contents_.get()};
+  const std::lock_guard lock(mutex_);
+  return contents_;
+}
+
+absl::StatusOr<std::shared_ptr<const HashTable::Contents>> HashTable::Read(const Tensor& handle,
+                                                                           DType key_type,
+                                                                           DType value_type) {
   TENON_ASSIGN_OR_RETURN(const HashTable* table, Of(handle));
   TENON_RETURN_IF_ERROR(table->CheckTypes(key_type, value_type));
-  if (const Contents* contents = table->contents()) return contents;
+  if (auto contents = table->contents()) return contents;
   return FailedPrecondition("the table is not initialized");
 }
 
@@ -56,7 +75,7 @@ absl::Status HashTable::Fill(Tensor keys, Tensor values, Allocator* allocator) {
     return InvalidArgument("keys ", keys.shape(), " and values ", values.shape(),
                            " must have one shape, and not be empty");
   }
-  const std::lock_guard lock(filling_);
+  const std::lock_guard lock(mutex_);
   if (contents_ != nullptr) {
     if (keys.num_elements() == contents_->keys_.num_elements()) return absl::OkStatus();
     return FailedPrecondition("the table was already initialized with different entries");
@@ -71,7 +90,6 @@ absl::Status HashTable::Fill(Tensor keys, Tensor values, Allocator* allocator) {
       : key_type_ == DType::kInt64 ? fresh->Index<int64_t>(fresh->by_number_, allocator)
                                    : fresh->Index<int32_t>(fresh->by_number_, allocator));
   contents_ = std::move(fresh);
-  published_.store(contents_.get(), std::memory_order_release);
   return absl::OkStatus();
 }
 

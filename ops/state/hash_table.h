@@ -12,14 +12,15 @@
 #include "ops/engines/text_map.h"
 #include "runtime/allocator.h"
 #include "runtime/flat_map.h"
+#include "tenon/state.h"
 #include "tenon/tensor.h"
 
 namespace tenon {
 
 inline constexpr TypeSet kKeyTypes = kIndexTypes | TypeSet{DType::kString};
 
-// It is filled once, and from then on read without a lock.
-class HashTable final : public Object {
+// It is filled once. If that happens at load, instances share it and read it without a lock.
+class HashTable final : public State {
  public:
   class Contents {
    public:
@@ -51,14 +52,17 @@ class HashTable final : public Object {
 
   HashTable(DType key_type, DType value_type) : key_type_(key_type), value_type_(value_type) {}
 
+  Ref<State> MakeBlank() const override;
+  void TakeContents(State& fresh) override;
+
   static absl::StatusOr<HashTable*> Of(const Tensor& handle);
 
   // The contents of the table behind `handle`, which must be filled and have these types.
-  static absl::StatusOr<const Contents*> Read(const Tensor& handle, DType key_type,
-                                              DType value_type);
+  static absl::StatusOr<std::shared_ptr<const Contents>> Read(const Tensor& handle, DType key_type,
+                                                              DType value_type);
 
   // Null until it is filled.
-  const Contents* contents() const { return published_.load(std::memory_order_acquire); }
+  std::shared_ptr<const Contents> contents() const;
 
   // As in TensorFlow, filling it again with as many entries does nothing.
   absl::Status Fill(Tensor keys, Tensor values, Allocator* allocator);
@@ -68,9 +72,9 @@ class HashTable final : public Object {
 
   const DType key_type_;
   const DType value_type_;
-  std::mutex filling_;
-  std::unique_ptr<Contents> contents_;
-  std::atomic<const Contents*> published_ = nullptr;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Contents> contents_;
+  mutable std::atomic<bool> is_final_ = false;  // Nothing will replace `contents_`.
 };
 
 }  // namespace tenon

@@ -59,7 +59,7 @@ absl::Status Size(ComputeContext& c) {
     return absl::OkStatus();
   }
   TENON_ASSIGN_OR_RETURN(const HashTable* table, HashTable::Of(c.input(0)));
-  const HashTable::Contents* contents = table->contents();
+  const auto contents = table->contents();
   c.SetOutput(0, Tensor::Scalar<int64_t>(contents == nullptr ? 0 : contents->size()));
   return absl::OkStatus();
 }
@@ -82,8 +82,7 @@ void FindAll(ComputeContext& c, const HashTable::Contents& table, Tensor& result
 absl::Status Find(ComputeContext& c) {
   if (const auto* table = c.input(0).object<MutableTable>()) return table->Find(c);
   const DType key_type = c.input_type(1);
-  TENON_ASSIGN_OR_RETURN(const HashTable::Contents* table,
-                         HashTable::Read(c.input(0), key_type, c.output_type(0)));
+  TENON_ASSIGN_OR_RETURN(const auto table, HashTable::Read(c.input(0), key_type, c.output_type(0)));
   TENON_RETURN_IF_ERROR(CheckRank("default_value", c.input(2).shape(), 0));
   TENON_ASSIGN_OR_RETURN(Tensor* const result, c.AllocateOutput(0, c.input(1).shape()));
   result->KeepTextOf(table->values());
@@ -115,7 +114,7 @@ absl::Status Remove(ComputeContext& c) {
 
 absl::Status Export(ComputeContext& c) {
   if (const auto* table = c.input(0).object<MutableTable>()) return table->Export(c);
-  TENON_ASSIGN_OR_RETURN(const HashTable::Contents* table,
+  TENON_ASSIGN_OR_RETURN(const auto table,
                          HashTable::Read(c.input(0), c.output_type(0), c.output_type(1)));
   TENON_ASSIGN_OR_RETURN(Tensor* const keys, c.AllocateOutput(0, {table->size()}));
   TENON_ASSIGN_OR_RETURN(Tensor* const values, c.AllocateOutput(1, {table->size()}));

@@ -81,6 +81,25 @@ TEST(Instance, HasItsOwnMutableTablesAndRandomStreams) {
   EXPECT_EQ(insert(model, 4), at_first);
 }
 
+TEST(Instance, HasItsOwnTableIfThatIsNotFilledAtLoad) {
+  Program program;
+  FunctionBuilder f(program, {kInt64});
+  const Value table =
+      f.Op("HashTableV2", {}, {{"key_dtype", kInt64}, {"value_dtype", kInt64}}, kResource);
+  const Value key = f.Constant(Vector<int64_t>({1}));
+  f.Ops("LookupTableImportV2", {table, key, f.parameter(0)}, {}, {});
+  f.ReturnFromMain({f.Op("LookupTableFindV2", {table, key, f.Scalar(int64_t{-1})}, {}, kInt64)});
+  const auto fill = [](const Model& model, int64_t value) {
+    return *RunMain(model, {Vector({value})}).value()[0].data<int64_t>();
+  };
+  const Model model = LoadProgram(program, {.warm_up = {{"", {Vector<int64_t>({9})}}}}).value();
+  EXPECT_EQ(fill(model, 5), 5);
+  EXPECT_EQ(fill(model, 6), 5);
+  EXPECT_EQ(fill(model.NewInstance().value(), 7), 7);
+  ASSERT_OK(model.Reset());
+  EXPECT_EQ(fill(model, 8), 8);
+}
+
 TEST(Variables, LoseNoUpdateAndAreNeverSeenHalfWritten) {
   constexpr int kThreads = 8;
   constexpr int kUpdates = 100'000;
@@ -180,6 +199,14 @@ TEST(OutputSelection, SkipsWhatOnlyOtherOutputsNeed) {
   ASSERT_EQ(outputs.size(), 2);
   EXPECT_TRUE(Same(outputs[0], zero));
   EXPECT_TRUE(Same(outputs[1], Vector({1.f})));
+}
+
+TEST(OutputSelection, SkipsABatchThatNobodyReads) {
+  const Model model = LoadProgram(ServiceProgram(), {.selections = {{"batched", {}}}}).value();
+  std::mt19937 random(1);
+  const ServiceCall call("batched", 1, random);
+  EXPECT_OK(model.Run(call.SignatureIn(model), call.inputs));
+  EXPECT_EQ(model.batch_stats()[0].admitted, 0);
 }
 
 TEST(OutputSelection, RefusesUnknownAndRepeatedNames) {

@@ -102,6 +102,9 @@ TEST(JsonTensor, RoundsFloatsOnce) {
                    Vector({7.038531e-26f, NAN, -INFINITY})));
   EXPECT_TRUE(Refused(ReadOne("1e39", DType::kFloat32), "1e39"));
   EXPECT_TRUE(Refused(ReadOne("70000", DType::kFloat16), "70000"));
+  // As floats, these two would be ties.
+  EXPECT_EQ(*ReadOne("1.00048829", DType::kFloat16)->data<uint16_t>(), 0x3C01);
+  EXPECT_EQ(*ReadOne("65519.999", DType::kFloat16)->data<uint16_t>(), 0x7BFF);
 }
 
 TEST(JsonTensor, TakesTheSizesThatAnEmptyArrayHides) {

@@ -1,5 +1,6 @@
 #include "tools/tensor_files/numbers.h"
 
+#include <bit>
 #include <cmath>
 #include <iomanip>
 #include <limits>
@@ -22,6 +23,14 @@ long double Widen(T value) {
   return static_cast<BuiltIn<T>>(value);
 }
 
+// On the way to a 16-bit float. An inexact value gets an odd last bit, so that it cannot become a
+// tie for the second rounding.
+float RoundToOdd(long double value) {
+  const auto nearest = static_cast<float>(value);
+  if (nearest == value || std::bit_cast<uint32_t>(nearest) % 2 == 1) return nearest;
+  return std::nexttoward(nearest, value);
+}
+
 template <typename T>
 bool Narrow(long double value, Rounding rounding, T& result) {
   if constexpr (std::is_integral_v<T>) {
@@ -31,7 +40,7 @@ bool Narrow(long double value, Rounding rounding, T& result) {
     result = static_cast<T>(value);
     return Widen(result) == value;
   } else {
-    result = static_cast<T>(static_cast<BuiltIn<T>>(value));
+    result = static_cast<T>(sizeof(T) == 2 ? RoundToOdd(value) : static_cast<BuiltIn<T>>(value));
     if (Widen(result) == value || std::isnan(value)) return true;
     return rounding == Rounding::kToNearest && std::isfinite(Widen(result));
   }
