@@ -29,10 +29,7 @@ std::vector<Port> SinksOf(GraphImporter& importer) {
   const NodeGraph& graph = importer.nodes();
   absl::flat_hash_set<std::string_view> read;
   for (const proto::Node& node : graph.nodes()) {
-    for (const std::string& input : node.input()) {
-      // TensorFlow 2 hangs a NoOp on whatever a function computes.
-      if (node.op() != "NoOp") read.insert(TensorName::Of(input).node);
-    }
+    for (const std::string& input : node.input()) read.insert(TensorName::Of(input).node);
   }
   std::vector<Port> sinks;
   for (const proto::Node& node : graph.nodes()) {

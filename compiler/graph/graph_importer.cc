@@ -169,12 +169,11 @@ absl::Status GraphImporter::Describe(const Subgraph& subgraph, FuncOp function) 
   llvm::SmallVector<mlir::Attribute> inputs;
   llvm::BitVector unread(block.getNumArguments());
   for (const auto& [i, input] : llvm::enumerate(subgraph.inputs)) {
-    if (!kDataTypes.contains(DTypeOf(block.getArgument(i))) &&
-        DTypeOf(block.getArgument(i)) != DType::kInvalid) {
-      return InvalidArgument("\"", input.name, "\" is a handle, which cannot be fed");
-    }
     unread[i] = input.only_if_read && block.getArgument(i).use_empty();
     if (unread[i]) continue;
+    if (kHandleTypes.contains(DTypeOf(block.getArgument(i)))) {
+      return InvalidArgument("\"", input.name, "\" is a handle, which cannot be fed");
+    }
     mlir::NamedAttrList description(describe(input));
     if (input.default_value != nullptr) {
       TENON_ASSIGN_OR_RETURN(const mlir::TypedAttr value,

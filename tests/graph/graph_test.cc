@@ -66,8 +66,10 @@ TEST(GraphTest, OnlyWhatLiesBetweenFeedsAndFetchesHasToBeSupported) {
 TEST(GraphTest, SaysWhichInputsAndOutputsItChose) {
   std::vector<std::string> notices;
   const CompileOptions options{.on_notice = [&](std::string_view n) { notices.emplace_back(n); }};
-  const std::string graph = Placeholder("x") + Placeholder("unread") + Node("y", "Neg", "'x'") +
-                            Constant("left", "DT_INT32", "");
+  const std::string graph =
+      Placeholder("x") + Node("unread", "Placeholder", "", Attr("dtype", "type: DT_RESOURCE")) +
+      Node("only_ordered", "Abs", "'x'") + Node("done", "NoOp", "'^only_ordered'") +
+      Node("y", "Neg", "'x'") + Constant("left", "DT_INT32", "");
   ASSERT_OK(Answers(graph, {Tensor::Scalar(1.0F)}, options));
   EXPECT_THAT(notices, testing::ElementsAre(testing::EndsWith(": x"), testing::EndsWith(": y")));
 }
