@@ -75,5 +75,35 @@ TEST(RaggedVariantTest, RowsComeApartAndJoinAgain) {
   EXPECT_TRUE(Refuses("RaggedTensorFromVariant", {last}, "ragged rank 1", {{}, {kString}}));
 }
 
+TEST(RaggedFillEmptyRowsTest, GivesEachEmptyRowTheDefault) {
+  const auto filled = RunOp("RaggedFillEmptyRows",
+                            {Vector<int64_t>({1, 1}), Vector({5, 6}), Tensor::Scalar(int64_t{3}),
+                             Tensor::Scalar(9)},
+                            {{}, {kInt64, kInt32, kBool, kInt64}})
+                          .value();
+  EXPECT_TRUE(Same(filled[0], Vector<int64_t>({0, 1, 1, 2})));
+  EXPECT_THAT(ValuesOf<int32_t>(filled[1]), ElementsAre(9, 5, 6, 9));
+}
+
+TEST(OlderSequenceParsersTest, FindTheirKeysInAttributesOrOperands) {
+  // The list "k", with the one step [7].
+  const Tensor example =
+      Vector<Text>({"\x12\x0E\x0A\x0C\x0A\x01k\x12\x07\x0A\x05\x1A\x03\x0A\x01\x07"});
+  const Tensor key = MakeTensor<Text>({}, {"k"});
+  const Tensor none = MakeTensor<Text>({0}, {});
+  const Attributes attributes = {{"feature_list_dense_keys", std::vector{"k"s}},
+                                 {"feature_list_dense_shapes", std::vector<PartialShape>{Shape{}}}};
+  EXPECT_TRUE(Same(Apply("ParseSequenceExample", {example, none}, {attributes, {kInt64, kInt64}}),
+                   MakeTensor<int64_t>({1, 1}, {7})));
+  const OpTestOptions single{attributes, {kInt64}};
+  EXPECT_TRUE(Same(Apply("ParseSingleSequenceExample", {example.View({}), none, key, key}, single),
+                   Vector<int64_t>({7})));
+  const Tensor blank = MakeTensor<Text>({}, {""});
+  EXPECT_TRUE(Refuses("ParseSingleSequenceExample", {blank, none, key, key}, "is missing", single));
+  EXPECT_EQ(
+      Apply("ParseSingleSequenceExample", {blank, key.View({1}), key, key}, single).num_elements(),
+      0);
+}
+
 }  // namespace
 }  // namespace tenon

@@ -97,5 +97,19 @@ TEST(SpecialIntegralsTest, HaveTheirDerivatives) {
   EXPECT_NEAR(at("Expint", 1), 1.8951178163559368, 1e-14);
 }
 
+TEST(ComplexTest, ClipsEachPartAndHasAnEmptyMean) {
+  using C = std::complex<float>;
+  EXPECT_TRUE(Same(
+      Apply("ClipByValue", {Vector({C(3, -4)}), Tensor::Scalar(C(1, 0)), Tensor::Scalar(C(2, 1))}),
+      Vector({C(2, 0)})));
+  EXPECT_TRUE(
+      Same(Apply("Mean", {MakeTensor<C>({0}, {}), Tensor::Scalar(0)}), Tensor::Scalar(C())));
+}
+
+TEST(CumulativeLogsumexpTest, PassesOverALeadingNan) {
+  EXPECT_TRUE(Same(Apply("CumulativeLogsumexp", {Vector({kNan, 1.0f}), Tensor::Scalar(0)}),
+                   Vector({-kInf, 1.0f})));
+}
+
 }  // namespace
 }  // namespace tenon

@@ -65,8 +65,10 @@ TEST(EncodeImageTest, DecodersReadWhatItWrites) {
   EXPECT_TRUE(
       Same(Apply("DecodePng", {Apply("EncodePng", {image}, {{}, {kString}})}, pixels), image));
   const Tensor jpeg = Apply("EncodeJpeg", {image}, {{{"quality", int64_t{100}}}, {kString}});
-  EXPECT_TRUE(Near(Apply("DecodeJpeg", {jpeg}, {{{"dct_method", "INTEGER_ACCURATE"s}}, {kUint8}}),
-                   image, 0.1));
+  const Tensor decoded =
+      Apply("DecodeJpeg", {jpeg}, {{{"dct_method", "INTEGER_ACCURATE"s}}, {kUint8}});
+  const OpTestOptions floats{{}, {kFloat32}};
+  EXPECT_TRUE(Near(Apply("Cast", {decoded}, floats), Apply("Cast", {image}, floats), 0.1));
   EXPECT_TRUE(Refuses("EncodeJpeg", {image.View({9, 6, 4})}, "4 channels", {{}, {kString}}));
 }
 
@@ -115,6 +117,21 @@ TEST(RejectionSamplingTest, MeansAndVariancesAreTheParameter) {
         Same(Apply(op, {Vector({1}), Vector({1, 2}), Tensor::Scalar(kNan)}, {{}, {kFloat32}}),
              Vector({kNan})));
   }
+}
+
+TEST(DecompositionTest, InvertsFloat16) {
+  const auto halves = [](const Tensor& x) { return Apply("Cast", {x}, {{}, {kFloat16}}); };
+  EXPECT_TRUE(Same(Apply("MatrixInverse", {halves(MakeTensor<float>({2, 2}, {2, 1, 0, 4}))}),
+                   halves(MakeTensor<float>({2, 2}, {0.5, -0.125, 0, 0.25}))));
+}
+
+TEST(StatelessShuffleTest, PermutesRows) {
+  const Tensor rows = Vector({0, 1, 2, 3, 4, 5, 6, 7});
+  const Tensor shuffled = Apply("StatelessShuffle", {rows, Vector<uint64_t>({5}),
+                                                     Vector<uint64_t>({1, 2}), Tensor::Scalar(1)});
+  EXPECT_FALSE(Same(shuffled, rows));
+  EXPECT_THAT(ValuesOf<int32_t>(shuffled),
+              testing::UnorderedElementsAreArray(ValuesOf<int32_t>(rows)));
 }
 
 }  // namespace

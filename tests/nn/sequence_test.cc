@@ -114,5 +114,26 @@ TEST(AnyConvTest, TakesSeveralBatchAxes) {
            Apply("Conv2D", {images.View({6, 4, 4, 2}), filter}, options).View({2, 3, 4, 4, 5})));
 }
 
+TEST(OlderFormsTest, GlobalBatchNormMayLeaveOutItsScale) {
+  const auto normalize = [](bool scales) {
+    return ValuesOf<float>(
+        Apply("BatchNormWithGlobalNormalization",
+              {MakeTensor<float>({1, 1, 2, 1}, {3, 7}), Vector({1.0f}), Vector({3.0f}),
+               Vector({10.0f}), Vector({2.0f})},
+              {{{"variance_epsilon", 1.0f}, {"scale_after_normalization", scales}}}));
+  };
+  EXPECT_THAT(normalize(true), ElementsAre(12, 16));
+  EXPECT_THAT(normalize(false), ElementsAre(11, 13));
+}
+
+TEST(ApproxTopKTest, IsExactAndSaysWhatItLacks) {
+  OpTestOptions options{{{"k", int64_t{2}}}, {kFloat32, kInt32}};
+  const Tensor scores = Vector<float>({1, 9, 3});
+  EXPECT_THAT(ValuesOf<float>(Apply("ApproxTopK", {scores}, options)), ElementsAre(9, 3));
+  options.attributes.push_back({"is_max_k", false});
+  EXPECT_TRUE(FailsWith(RunOp("ApproxTopK", {scores}, options), absl::StatusCode::kUnimplemented,
+                        "largest"));
+}
+
 }  // namespace
 }  // namespace tenon
