@@ -65,7 +65,7 @@ struct VecPermute : Formats {
 }  // namespace
 
 void RegisterDataFormatOps(OpRegistry& ops) {
-  const auto add = [&](std::string_view name, auto op) {
+  const auto add = [&](std::string_view name, const auto& op) {
     ops.Add(name, "const T -> T", op)
         .Where("T", kIndexTypes)
         .Attr("src_format", &Formats::source)

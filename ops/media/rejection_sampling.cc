@@ -66,7 +66,11 @@ double Poisson(RandomWords& source, double rate) {
   if (rate < 10) {
     const double bar = std::exp(-rate);
     int count = 0;
-    for (double product = uniform(); product > bar; product *= uniform()) ++count;
+    double product = uniform();
+    while (product > bar) {
+      product *= uniform();
+      ++count;
+    }
     return count;
   }
   const double b = 0.931 + 2.53 * std::sqrt(rate);

@@ -163,13 +163,14 @@ struct TopK {
 };
 
 // Exact, as it is on TensorFlow's CPU.
-struct ApproxTopK : TopK {
+struct ApproxTopK {
+  int64_t k = 0;
   int64_t reduction_dimension = -1;
   bool is_max_k = true;
 
   absl::Status Prepare(PrepareContext& c) const {
     if (is_max_k && (reduction_dimension == -1 || reduction_dimension == c.shape(0).rank() - 1))
-      return TopK::Prepare(c);
+      return TopK{k}.Prepare(c);
     return Unimplemented("anything but the largest elements along the last axis");
   }
 };
@@ -252,7 +253,7 @@ void RegisterTopKOps(OpRegistry& ops) {
       .Where("index_type", kGatherIndexTypes);
   ops.Add("ApproxTopK", "T -> values: T, indices: int32", ApproxTopK{})
       .Where("T", kFloatTypes)
-      .Attr("k", &TopK::k)
+      .Attr("k", &ApproxTopK::k)
       .Required()
       .Attr("reduction_dimension", &ApproxTopK::reduction_dimension)
       .Attr("is_max_k", &ApproxTopK::is_max_k);

@@ -51,28 +51,28 @@ struct EncodePng {
         },
         [](png_structp, const char*) {});
     png_infop info = png_create_info_struct(png);
-    const bool written = info != nullptr && RunsThrough(on_failure, [&] {
-                           png_set_write_fn(
-                               png, &room,
-                               [](png_structp self, png_bytep data, size_t size) {
-                                 auto& rest = *static_cast<std::span<char>*>(png_get_io_ptr(self));
-                                 if (size > rest.size()) png_error(self, "no room");
-                                 std::memcpy(rest.data(), data, size);
-                                 rest = rest.subspan(size);
-                               },
-                               [](png_structp) {});
-                           png_set_compression_level(png, static_cast<int>(compression));
-                           png_set_compression_mem_level(png, 9);
-                           png_set_IHDR(png, info, std::min<int64_t>(image[1], PNG_UINT_31_MAX),
-                                        std::min<int64_t>(image[0], PNG_UINT_31_MAX), 8 * bytes,
-                                        kColors[image[2] - 1], PNG_INTERLACE_NONE,
-                                        PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-                           png_write_info(png, info);
-                           if (std::endian::native == std::endian::little) png_set_swap(png);
-                           for (int64_t row = 0; row < image[0]; ++row)
-                             png_write_row(png, pixels + row * image[1] * image[2] * bytes);
-                           png_write_end(png, nullptr);
-                         });
+    const bool written = RunsThrough(on_failure, [&] {
+      if (info == nullptr) std::longjmp(on_failure, 1);
+      png_set_write_fn(
+          png, &room,
+          [](png_structp self, png_bytep data, size_t size) {
+            auto& rest = *static_cast<std::span<char>*>(png_get_io_ptr(self));
+            if (size > rest.size()) png_error(self, "no room");
+            std::memcpy(rest.data(), data, size);
+            rest = rest.subspan(size);
+          },
+          [](png_structp) {});
+      png_set_compression_level(png, static_cast<int>(compression));
+      png_set_compression_mem_level(png, 9);
+      png_set_IHDR(png, info, std::min<int64_t>(image[1], PNG_UINT_31_MAX),
+                   std::min<int64_t>(image[0], PNG_UINT_31_MAX), 8 * bytes, kColors[image[2] - 1],
+                   PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+      png_write_info(png, info);
+      if (std::endian::native == std::endian::little) png_set_swap(png);
+      for (int64_t row = 0; row < image[0]; ++row)
+        png_write_row(png, pixels + row * image[1] * image[2] * bytes);
+      png_write_end(png, nullptr);
+    });
     png_destroy_write_struct(&png, &info);
     return written;
   }
