@@ -8,8 +8,19 @@ namespace tenon::compiler {
 namespace {
 
 bool IsExecutorOp(std::string_view op) {
-  return llvm::is_contained<std::string_view>(
-      {"Switch", "_SwitchN", "Merge", "Enter", "Exit", "LoopCond", "ControlTrigger"}, op);
+  return llvm::is_contained<std::string_view>({"Switch", "_SwitchN", "Merge", "Enter", "Exit",
+                                               "LoopCond", "NextIteration", "ControlTrigger"},
+                                              op);
+}
+
+absl::Status VerifyNodes(mlir::Operation* graph) {
+  for (mlir::Operation& node : graph->getRegion(0).front().without_terminator()) {
+    if (llvm::isa<tf_executor::IslandOp>(node)) continue;
+    if (mlir::failed(node.getName().verifyInvariants(&node))) {
+      return At(&node, InvalidArgument("its inputs or attributes do not fit the op"));
+    }
+  }
+  return absl::OkStatus();
 }
 
 class BodyBuilder {
@@ -22,8 +33,7 @@ class BodyBuilder {
         builder_(context),
         control_(tf_executor::ControlType::get(context)) {}
 
-  // Fills `block` with the nodes and the fetch, and gives the types of the graph's results.
-  absl::StatusOr<llvm::SmallVector<mlir::Type>> Build(mlir::Block& block, mlir::Location location) {
+  absl::Status Build(FuncOp function) {
     TENON_ASSIGN_OR_RETURN(
         const std::vector<int> order,
         graph_.Needed(cut_.fetches, [&](const TensorName& tensor) { return IsFed(tensor); }));
@@ -32,7 +42,11 @@ class BodyBuilder {
     for (const int node : order) {
       for (const std::string& input : NodeAt(node).input()) NoteUse(TensorName::Of(input));
     }
-    builder_.setInsertionPointToEnd(&block);
+    has_control_flow_ =
+        llvm::any_of(order, [&](int node) { return IsExecutorOp(PlainOpOf(NodeAt(node))); });
+    mlir::OperationState graph(function.getLoc(), tf_executor::GraphOp::getOperationName());
+    builder_.setInsertionPointToEnd(has_control_flow_ ? &graph.addRegion()->emplaceBlock()
+                                                      : &function.front());
     for (const int node : order) TENON_RETURN_IF_ERROR(Blame(node, AddNode(node)));
     for (const int node : order) {
       if (PlainOpOf(NodeAt(node)) != "NextIteration") continue;
@@ -40,15 +54,24 @@ class BodyBuilder {
     }
     Inputs fetched;
     for (const TensorName& fetch : cut_.fetches) TENON_RETURN_IF_ERROR(Resolve(fetch, fetched));
-    tf_executor::FetchOp::create(builder_, location, fetched.All());
-    return llvm::to_vector(mlir::ValueRange(fetched.values).getTypes());
+    if (has_control_flow_) {
+      tf_executor::FetchOp::create(builder_, function.getLoc(), fetched.All());
+      graph.addTypes(mlir::ValueRange(fetched.values).getTypes());
+      builder_.setInsertionPointToEnd(&function.front());
+      mlir::Operation* built = builder_.create(graph);
+      TENON_RETURN_IF_ERROR(VerifyNodes(built));
+      fetched.values = built->getResults();
+    }
+    mlir::func::ReturnOp::create(builder_, function.getLoc(), fetched.values);
+    UpdateType(function);
+    return absl::OkStatus();
   }
 
  private:
   struct Built {
     size_t num_used = 0;
     NodeResults results;
-    mlir::Operation* op = nullptr;  // Its last result is its control edge.
+    mlir::Operation* op = nullptr;  // With control flow, its last result is its control edge.
   };
 
   struct Inputs {
@@ -90,7 +113,7 @@ class BodyBuilder {
     }
     const Built& producer = built_[graph_.Find(tensor.node)];
     if (tensor.is_control) {
-      inputs.controls.push_back(producer.op->getResults().back());
+      if (has_control_flow_) inputs.controls.push_back(producer.op->getResults().back());
     } else if (const std::optional<size_t> position = producer.results.Find(tensor)) {
       inputs.values.push_back(producer.op->getResult(*position));
     } else {
@@ -122,26 +145,27 @@ class BodyBuilder {
         converter_.catalog().ResultsOf(node, mlir::ValueRange(inputs.values), built.num_used));
     TENON_ASSIGN_OR_RETURN(mlir::OperationState state, converter_.Convert(node, cut_.in_function));
     state.addTypes(built.results.types);
-    if (op == "NextIteration" || IsExecutorOp(op)) {
+    if (IsExecutorOp(op)) {
       built.op = AddExecutorOp(op, state, inputs);
     } else {
-      built.op = AddIsland(state, inputs);
+      built.op = AddTfOp(state, inputs);
     }
     return absl::OkStatus();
   }
 
-  mlir::Operation* AddIsland(mlir::OperationState& state, const Inputs& inputs) {
+  mlir::Operation* AddTfOp(mlir::OperationState& state, const Inputs& inputs) {
     const auto value = llvm::dyn_cast_if_present<mlir::TypedAttr>(state.attributes.get("value"));
     if (state.name.getStringRef() == "tf.Const" && state.types.size() == 1 && value &&
         llvm::isa<mlir::TensorType>(value.getType())) {
       state.types[0] = value.getType();
     }
+    state.addOperands(inputs.values);
+    if (!has_control_flow_) return builder_.create(state);
     mlir::OperationState island(state.location, tf_executor::IslandOp::getOperationName(),
                                 inputs.controls, state.types);
     island.addTypes(control_);
     auto inside = mlir::OpBuilder(builder_.getContext());
     inside.setInsertionPointToEnd(&island.addRegion()->emplaceBlock());
-    state.addOperands(inputs.values);
     tf_executor::YieldOp::create(inside, state.location, inside.create(state)->getResults());
     return builder_.create(island);
   }
@@ -176,6 +200,7 @@ class BodyBuilder {
   NodeConverter& converter_;
   mlir::OpBuilder builder_;
   mlir::Type control_;
+  bool has_control_flow_ = false;
   llvm::DenseMap<int, Built> built_;  // By position, which one signature of many seldom fills.
 };
 
@@ -183,21 +208,7 @@ class BodyBuilder {
 
 absl::Status BuildBody(const NodeGraph& graph, const GraphCut& cut, NodeConverter& converter,
                        FuncOp function) {
-  mlir::OperationState state(function.getLoc(), tf_executor::GraphOp::getOperationName());
-  TENON_ASSIGN_OR_RETURN(state.types,
-                         BodyBuilder(graph, cut, converter, function.getContext())
-                             .Build(state.addRegion()->emplaceBlock(), function.getLoc()));
-  auto builder = mlir::OpBuilder::atBlockEnd(&function.front());
-  mlir::Operation* built = builder.create(state);
-  mlir::func::ReturnOp::create(builder, function.getLoc(), built->getResults());
-  UpdateType(function);
-  for (mlir::Operation& node : built->getRegion(0).front().without_terminator()) {
-    if (llvm::isa<tf_executor::IslandOp>(node)) continue;
-    if (mlir::failed(node.getName().verifyInvariants(&node))) {
-      return At(&node, InvalidArgument("its inputs or attributes do not fit the op"));
-    }
-  }
-  return absl::OkStatus();
+  return BodyBuilder(graph, cut, converter, function.getContext()).Build(function);
 }
 
 }  // namespace tenon::compiler

@@ -15,7 +15,8 @@ struct GraphCut {
   bool in_function = false;
 };
 
-// Ends the function's block with a tf_executor.graph, and returns that graph's results.
+// Ends the function's block with the nodes' ops and a return. Their order honors control edges, so
+// only TensorFlow 1's control flow needs a tf_executor.graph around them.
 absl::Status BuildBody(const NodeGraph& graph, const GraphCut& cut, NodeConverter& converter,
                        FuncOp function);
 

@@ -184,16 +184,16 @@ absl::Status GraphImporter::Describe(const Subgraph& subgraph, FuncOp function) 
   }
   block.eraseArguments(unread);
   llvm::SmallVector<mlir::Attribute> outputs;
+  llvm::SmallVector<mlir::Type> declared;  // Until the signatures are exported.
   for (auto [output, value] : llvm::zip(subgraph.outputs, block.back().getOperands())) {
     if (kHandleTypes.contains(DTypeOf(value))) {
       return InvalidArgument("\"", output.name, "\" is a handle, which cannot be fetched");
     }
     outputs.push_back(describe(output));
-    const auto type = llvm::cast<mlir::TensorType>(value.getType());
-    mlir::Value(value).setType(
-        TensorTypeOf(type.getElementType(), output.shape.value_or(std::nullopt)));
+    declared.push_back(TensorTypeOf(llvm::cast<mlir::TensorType>(value.getType()).getElementType(),
+                                    output.shape.value_or(std::nullopt)));
   }
-  UpdateType(function);
+  function.setFunctionType(builder.getFunctionType(block.getArgumentTypes(), declared));
   function.setAllArgAttrs(inputs);
   function.setAllResultAttrs(outputs);
   function->setAttr(tf_saved_model::kExportedNames, builder.getStrArrayAttr({subgraph.name}));

@@ -198,7 +198,7 @@ std::vector<std::string> InitNodesOf(const proto::MetaGraph& graph) {
 absl::Status AddInitializers(const proto::MetaGraph& graph, GraphImporter& importer) {
   TENON_ASSIGN_OR_RETURN(const auto assets, AssetFeedsOf(graph));
   const auto add = [&](const Subgraph& initializer) {
-    const absl::Status status = importer.AddInitializer(initializer);
+    absl::Status status = importer.AddInitializer(initializer);
     if (status.ok()) return status;
     return Annotate(absl::IsNotFound(status) ? InvalidArgument(status.message()) : status, "the ",
                     initializer.name, " op");

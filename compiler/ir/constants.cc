@@ -152,14 +152,17 @@ mlir::TypedAttr AttributeOf(mlir::MLIRContext* context, const Tensor& tensor) {
 }
 
 void ReleaseUnusedConstants(mlir::Operation* module) {
-  llvm::DenseSet<mlir::Attribute> used;
-  module->walk([&](mlir::Operation* op) {
-    if (const mlir::Attribute value = op->getAttr("value")) used.insert(value);
-  });
   auto& tensors = tf::TfDialect::Of(module->getContext()).tensors();
-  for (const auto& entry : llvm::make_early_inc_range(tensors)) {
-    if (!used.contains(entry.first)) tensors.erase(entry.first);
+  llvm::DenseSet<mlir::Attribute> unused;
+  for (const auto& [attribute, tensor] : tensors) {
+    // The context keeps a small one anyway.
+    if (tensor.num_bytes() > kMaxPlainBytes) unused.insert(attribute);
   }
+  if (unused.empty()) return;
+  module->walk([&](mlir::Operation* op) {
+    if (const mlir::Attribute value = op->getAttr("value")) unused.erase(value);
+  });
+  for (const mlir::Attribute attribute : unused) tensors.erase(attribute);
 }
 
 }  // namespace tenon::compiler
