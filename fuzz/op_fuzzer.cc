@@ -130,12 +130,10 @@ class Run {
     for (const DType dtype : call.node.input_types) {
       if (kDataTypes.contains(dtype)) {
         operands.push_back(call.operands[operands.size()].Clone().value());
-      } else if (handles_.empty()) {
-        return NotFound("a handle");
-      } else {
-        operands.push_back(handles_.rbegin()[age++ % handles_.size()]);
-        if (operands.back().dtype() != dtype) return NotFound("a handle of that type");
+        continue;
       }
+      if (handles_.empty()) return NotFound("a handle");
+      operands.push_back(handles_.rbegin()[age++ % handles_.size()]);
     }
     return operands;
   }

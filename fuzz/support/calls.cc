@@ -14,7 +14,7 @@
 namespace tenon::fuzz {
 namespace {
 
-constexpr size_t kMostCalls = 6;
+constexpr size_t kMostCalls = 8;
 
 const std::vector<const OpDef*>& AllOps() {
   static const std::vector<const OpDef*> kAll = BuiltinOps().All();
@@ -68,17 +68,45 @@ Tensor NewOperand(DType dtype, bool is_const, const Shape& usual, Dice& dice) {
                                                   dice.NewShape()}));
 }
 
-// Types that fit the op's signature, and operands whose shapes have much in common.
-Call NewCall(const OpDef& def, Dice& dice) {
+bool HasHandle(const std::vector<DType>& types) {
+  return std::ranges::any_of(types, [](DType dtype) { return kHandleTypes.contains(dtype); });
+}
+
+// Gives `call` those of `model`'s attributes and operands that suit it, in their order.
+void Imitate(const Call& model, const OpDef& def, Call& call, Dice& dice) {
+  for (const AttributeDef& attribute : def.attributes()) {
+    const AttributeValue* value = FindAttribute(model.node.attributes, attribute.name);
+    if (value != nullptr) ValueOf(call.node, attribute) = *value;
+  }
+  auto next = model.operands.begin();
+  for (Tensor& operand : call.operands) {
+    const auto found =
+        std::ranges::find(next, model.operands.end(), operand.dtype(), &Tensor::dtype);
+    if (found == model.operands.end() || dice.OneIn(8)) continue;
+    operand = *found;
+    next = found + 1;
+  }
+}
+
+// Types that fit the op's signature, and operands whose shapes have much in common with each other
+// and with those of `model`.
+Call NewCall(const OpDef& def, const Call& model, Dice& dice) {
+  std::vector<DType> familiar = model.node.input_types;
+  for (const Attribute& attribute : model.node.attributes) {
+    if (const auto* dtype = std::get_if<DType>(&attribute.value)) familiar.push_back(*dtype);
+  }
+  const auto choose = [&](TypeSet allowed) {
+    const DType dtype = familiar.empty() ? DType::kInvalid : dice.Pick(familiar);
+    return allowed.contains(dtype) ? dtype : dice.Type(allowed);
+  };
   std::map<std::string, DType> variables;
-  for (const auto& [name, allowed] : def.constraints()) variables[name] = dice.Type(allowed);
+  for (const auto& [name, allowed] : def.constraints()) variables[name] = choose(allowed);
   const auto type_of = [&](const std::string& name) {
-    if (name == "any" || name == "index")
-      return dice.Type(name == "any" ? kDataTypes : kIndexTypes);
-    return DTypeNamed(name).value_or(variables.try_emplace(name, dice.Type()).first->second);
+    if (name == "any" || name == "index") return choose(name == "any" ? kDataTypes : kIndexTypes);
+    return DTypeNamed(name).value_or(variables.try_emplace(name, choose(kDataTypes)).first->second);
   };
   Call call{{def.name()}};
-  const Shape usual = dice.NewShape();
+  const Shape usual = model.operands.empty() ? dice.NewShape() : dice.Pick(model.operands).shape();
   const std::vector<std::string> sides = absl::StrSplit(def.signature(), "->");
   for (const bool are_operands : {true, false}) {
     const size_t list_length = dice.OneOf({0, 1, 1, 1, 2, 2, 3});
@@ -96,15 +124,39 @@ Call NewCall(const OpDef& def, Dice& dice) {
   for (const AttributeDef& attribute : def.attributes()) {
     if (attribute.required || dice.OneIn(4)) ChangeAttribute(def, attribute, call.node, dice);
   }
+  if (!dice.OneIn(4)) Imitate(model, def, call, dice);
   return call;
 }
 
+// An op with a similar name is often a variant of the same, or works on the same kind of handle.
+const OpDef& PickOpNear(const std::string& name, Dice& dice) {
+  const std::vector<const OpDef*>& all = AllOps();
+  const size_t place = std::ranges::lower_bound(all, name, {}, &OpDef::name) - all.begin();
+  const size_t reach = dice.OneOf({2, 8, 16});
+  return *all[(place + all.size() + dice.Below(2 * reach + 1) - reach) % all.size()];
+}
+
+const OpDef& PickOpOnHandles(Dice& dice) {
+  while (true) {
+    const OpDef& def = *dice.Pick(AllOps());
+    if (def.signature().starts_with("resource") || def.signature().starts_with("variant")) {
+      return def;
+    }
+  }
+}
+
+// Goes on with the handles that the calls made, or else starts afresh.
 void AddCall(std::vector<Call>& calls, Dice& dice) {
-  const OpDef& def = *dice.Pick(AllOps());
-  Call call = NewCall(def, dice);
-  for (int tries = 8; tries > 0 && !Bind(def, call.node).ok(); --tries) call = NewCall(def, dice);
-  const auto is_handle = [](DType dtype) { return kHandleTypes.contains(dtype); };
-  if (std::ranges::none_of(call.node.input_types, is_handle)) calls.clear();
+  const bool has_handles = !calls.empty() && HasHandle(calls[0].node.output_types);
+  const Call model = calls.empty() || dice.OneIn(3) ? Call{} : dice.Pick(calls);
+  const OpDef& def = model.node.op.empty()          ? *dice.Pick(AllOps())
+                     : has_handles && dice.OneIn(2) ? PickOpOnHandles(dice)
+                                                    : PickOpNear(model.node.op, dice);
+  Call call = NewCall(def, model, dice);
+  for (int tries = 8; tries > 0 && !Bind(def, call.node).ok(); --tries) {
+    call = NewCall(def, model, dice);
+  }
+  if (!HasHandle(call.node.input_types)) calls.clear();
   calls.push_back(std::move(call));
 }
 
@@ -164,7 +216,9 @@ void ChangeArity(Call& call, Dice& dice) {
 
 void MutateOnce(std::vector<Call>& calls, Dice& dice) {
   const size_t choice = dice.Below(100);
-  if (calls.empty() || choice < 6) return AddCall(calls, dice);
+  if (calls.empty() || choice < 6 || (HasHandle(calls[0].node.output_types) && dice.OneIn(3))) {
+    return AddCall(calls, dice);
+  }
   Call& call = dice.OneIn(2) ? calls.back() : dice.Pick(calls);
   if (choice < 8) {
     dice.ChangeList(calls, [](Call&) {});

@@ -75,7 +75,8 @@ absl::Status ReverseV2(PrepareContext& c) {
   TENON_RETURN_IF_ERROR(CheckRank("axis", c.shape(1), 1));
   c.SetOutput(0, input);
   if (input.rank() == 0) c.Alias(0, 0, input);
-  if (input.rank() == 0 || input.num_elements() == 0) return absl::OkStatus();  // For any axes.
+  // An input that is empty, or may yet be, takes any axes.
+  if (input.rank() == 0 || input.num_elements() <= 0) return absl::OkStatus();
   TENON_ASSIGN_OR_RETURN(Ints axes, c.ReadInts(1));
   TENON_ASSIGN_OR_RETURN(const uint64_t reversed, NormalizeDistinctAxes(axes, input.rank()));
   return ReverseAxes(c, reversed);

@@ -28,6 +28,13 @@ class Fused {
     for (int i = 0; i < c.num_outputs(); ++i) c.SetOutput(i, shapes[program_.results[i]]);
     if (!c.NeedsKernel()) return absl::OkStatus();
 
+    // A value that is no result may take scratch, whose size must not overflow.
+    constexpr int64_t kMaxColumns = int64_t{1} << 40;
+    for (const Shape& shape : std::span(shapes).subspan(c.num_inputs())) {
+      if (shape.IsValid() && (shape.rank() == 0 || shape.back() <= kMaxColumns)) continue;
+      return ResourceExhausted("a value of the shape ", shape, " is too large");
+    }
+
     // Results share their work if they have the same rows, as they nearly always do.
     absl::InlinedVector<FusedSchedule, 1> schedules;
     absl::InlinedVector<int, 4> waiting;

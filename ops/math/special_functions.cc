@@ -19,10 +19,29 @@ T NormalQuantile(T p) {
   return p < 0 || p > 1 ? std::numeric_limits<T>::quiet_NaN() : special::ndtri(p);
 }
 
-// Eigen 3.4 gives NaN where the sum vanishes because q is infinite.
 template <typename T>
 T Zeta(T x, T q) {
-  return x > 1 && q == std::numeric_limits<T>::infinity() ? 0 : special::zeta(x, q);
+  constexpr T kInfinity = std::numeric_limits<T>::infinity();
+  if (x > 1 && q == kInfinity) return 0;  // Eigen 3.4 gives NaN.
+  if (x > 1 && x == std::floor(x) && q <= 0) {
+    const bool is_even = std::fmod(x, 2) == 0;
+    const T fraction = q - std::floor(q);
+    if (q == std::floor(q)) return is_even ? kInfinity : std::numeric_limits<T>::quiet_NaN();
+    // Eigen would add the negative terms one by one, however many there are.
+    if (q < -1000) {
+      const T negative_terms = special::zeta(x, 1 - fraction) - special::zeta(x, 1 - q);
+      return special::zeta(x, fraction) + (is_even ? negative_terms : -negative_terms);
+    }
+  }
+  return special::zeta(x, q);
+}
+
+template <typename T>
+T Polygamma(T n, T x) {
+  if (n < 0 || n != std::floor(n)) return std::numeric_limits<T>::quiet_NaN();
+  if (n == 0) return special::digamma(x);
+  if (std::isfinite(n) && x == std::numeric_limits<T>::infinity()) return 0;
+  return std::pow(T{-1}, n + 1) * std::exp(special::lgamma(n + 1)) * Zeta(n + 1, x);
 }
 
 // In float64, so that values near zero survive the shift by one half.
@@ -93,11 +112,7 @@ void RegisterSpecialFunctions(OpRegistry& ops) {
   AddUnary<kTypes, FloatFunction::kErfinv>(ops, "Erfinv", [](auto x) { return InverseErf(x); });
   AddBinary<kTypes>(ops, "Igamma", [](auto a, auto x) { return special::igamma(a, x); });
   AddBinary<kTypes>(ops, "Igammac", [](auto a, auto x) { return special::igammac(a, x); });
-  AddBinary<kTypes>(ops, "Polygamma", []<typename T>(T n, T x) {
-    const bool vanishes =
-        n > 0 && n == std::floor(n) && std::isfinite(n) && x == std::numeric_limits<T>::infinity();
-    return vanishes ? 0 : special::polygamma(n, x);
-  });
+  AddBinary<kTypes>(ops, "Polygamma", [](auto n, auto x) { return Polygamma(n, x); });
   AddBinary<kTypes>(ops, "Zeta", [](auto x, auto q) { return Zeta(x, q); });
   ops.Add("Betainc", "T, T, T -> T", PrepareBetainc).Where("T", kTypes);
   RegisterBesselFunctions(ops);

@@ -32,6 +32,12 @@ TEST(SpecialFunctionTest, MatchesKnownValues) {
   EXPECT_TRUE(Near(Apply("Lgamma", {at(5)}), at(std::log(24.0)), 1e-12));
   EXPECT_TRUE(Near(Apply("Digamma", {at(1)}), at(-std::numbers::egamma), 1e-12));
   EXPECT_TRUE(Near(Apply("Zeta", {at(2), at(1)}), at(kPi * kPi / 6), 1e-12));
+  // Far below zero, the sum is nearly that over all half-integers.
+  EXPECT_TRUE(Near(Apply("Zeta", {at(2), at(-1e15 + 0.5)}), at(kPi * kPi), 1e-12));
+  EXPECT_TRUE(Near(Apply("Polygamma", {at(1), at(-1e15 + 0.5)}), at(kPi * kPi), 1e-12));
+  EXPECT_TRUE(Near(Apply("Zeta", {at(3), at(-1000.25)}),
+                   at(*Apply("Zeta", {at(3), at(-999.25)}).data<double>() + std::pow(-1000.25, -3)),
+                   1e-12));
   EXPECT_TRUE(Near(Apply("Igamma", {at(1), at(2)}), at(1 - std::exp(-2.0)), 1e-12));
   EXPECT_TRUE(Near(Apply("Betainc", {at(2), at(1), at(0.5)}), at(0.25), 1e-12));
   for (const double x : {-2.0, -1e-30, 1e-6, 0.3}) {
