@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
+#include "runtime/op_signature.h"
 #include "runtime/program_file.h"
 #include "runtime/resource_table.h"
 #include "tenon/builtin_ops.h"
@@ -102,22 +101,20 @@ Call NewCall(const OpDef& def, const Call& model, Dice& dice) {
   std::map<std::string, DType> variables;
   for (const auto& [name, allowed] : def.constraints()) variables[name] = choose(allowed);
   const auto type_of = [&](const std::string& name) {
-    if (name == "any" || name == "index") return choose(name == "any" ? kDataTypes : kIndexTypes);
+    if (name == "any") return choose(kDataTypes);
+    if (name == "index") return choose(kIndexTypes);
     return DTypeNamed(name).value_or(variables.try_emplace(name, choose(kDataTypes)).first->second);
   };
   Call call{{def.name()}};
   const Shape usual = model.operands.empty() ? dice.NewShape() : dice.Pick(model.operands).shape();
-  const std::vector<std::string> sides = absl::StrSplit(def.signature(), "->");
+  const SignatureItems items = ParseSignature(def.signature()).value();
   for (const bool are_operands : {true, false}) {
     const size_t list_length = dice.OneOf({0, 1, 1, 1, 2, 2, 3});
-    for (absl::string_view item :
-         absl::StrSplit(sides[are_operands ? 0 : 1], ',', absl::SkipWhitespace())) {
-      item = absl::StripAsciiWhitespace(item);
-      const bool is_const = absl::ConsumePrefix(&item, "const ");
-      for (size_t left = absl::ConsumeSuffix(&item, "...") ? list_length : 1; left > 0; --left) {
-        const DType dtype = type_of(std::string(item));
+    for (const SignatureItem& item : are_operands ? items.operands : items.results) {
+      for (size_t left = item.is_list ? list_length : 1; left > 0; --left) {
+        const DType dtype = type_of(std::string(item.type));
         (are_operands ? call.node.input_types : call.node.output_types).push_back(dtype);
-        if (are_operands) call.operands.push_back(NewOperand(dtype, is_const, usual, dice));
+        if (are_operands) call.operands.push_back(NewOperand(dtype, item.is_const, usual, dice));
       }
     }
   }
@@ -139,7 +136,8 @@ const OpDef& PickOpNear(const std::string& name, Dice& dice) {
 const OpDef& PickOpOnHandles(Dice& dice) {
   while (true) {
     const OpDef& def = *dice.Pick(AllOps());
-    if (def.signature().starts_with("resource") || def.signature().starts_with("variant")) {
+    const std::vector<SignatureItem> operands = ParseSignature(def.signature())->operands;
+    if (!operands.empty() && (operands[0].type == "resource" || operands[0].type == "variant")) {
       return def;
     }
   }
