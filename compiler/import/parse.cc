@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "compiler/import/screen_text.h"
 #include "compiler/ir/locations.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
@@ -12,8 +13,6 @@ namespace tenon::compiler {
 namespace {
 
 constexpr llvm::StringLiteral kSectionMarker = "// -----";
-// MLIR's parser recurses once for each open bracket.
-constexpr int kMaxNesting = 256;
 
 std::vector<llvm::StringRef> SplitIntoSections(llvm::StringRef text) {
   std::vector<llvm::StringRef> sections;
@@ -27,33 +26,6 @@ std::vector<llvm::StringRef> SplitIntoSections(llvm::StringRef text) {
   }
   sections.emplace_back(start, text.end() - start);
   return sections;
-}
-
-// The position of the quote that ends the string which starts at `quote`.
-size_t EndOfString(llvm::StringRef text, size_t quote) {
-  do {
-    quote = text.find('"', quote + 1);
-  } while (quote != llvm::StringRef::npos &&
-           (quote - text.take_front(quote).rtrim('\\').size()) % 2 == 1);
-  return quote;
-}
-
-absl::Status CheckNesting(llvm::StringRef text, const std::string& path) {
-  int depth = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '"' || text.substr(i, 2) == "//") {
-      i = std::min(text.size(), c == '"' ? EndOfString(text, i) : text.find('\n', i));
-    } else if (text.substr(i, 2) == "->") {
-      ++i;
-    } else if (c == ')' || c == ']' || c == '}' || c == '>') {
-      depth = std::max(0, depth - 1);
-    } else if ((c == '(' || c == '[' || c == '{' || c == '<') && ++depth > kMaxNesting) {
-      return InvalidArgument(path, ":", 1 + text.take_front(i).count('\n'),
-                             ": brackets are nested more than ", kMaxNesting, " deep");
-    }
-  }
-  return absl::OkStatus();
 }
 
 absl::Status StatusOf(const mlir::Diagnostic& diagnostic) {
@@ -72,7 +44,7 @@ absl::Status StatusOf(const mlir::Diagnostic& diagnostic) {
 absl::StatusOr<mlir::OwningOpRef<mlir::ModuleOp>> ParseText(llvm::StringRef text,
                                                             const std::string& path,
                                                             mlir::MLIRContext& context) {
-  TENON_RETURN_IF_ERROR(CheckNesting(text, path));
+  TENON_RETURN_IF_ERROR(ScreenText(text, path));
   absl::Status failure;
   const mlir::ScopedDiagnosticHandler handler(&context, [&](const mlir::Diagnostic& diagnostic) {
     if (diagnostic.getSeverity() == mlir::DiagnosticSeverity::Error) {

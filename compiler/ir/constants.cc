@@ -1,4 +1,5 @@
 #include "compiler/ir/constants.h"
+#include "compiler/ir/budget.h"
 
 #include <algorithm>
 
@@ -21,10 +22,10 @@ mlir::Attribute ValueAttribute(mlir::Value value) {
 }
 
 absl::StatusOr<Tensor> DecodeStrings(mlir::DenseStringElementsAttr dense, const Shape& shape) {
-  TENON_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(DType::kString, shape));
+  TENON_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(DType::kString, shape, ConstantBudget()));
   const llvm::ArrayRef<llvm::StringRef> strings = dense.getRawStringData();
   for (int64_t i = 0; i < tensor.num_elements(); ++i) {
-    TENON_RETURN_IF_ERROR(tensor.SetString(i, strings[dense.isSplat() ? 0 : i]));
+    TENON_RETURN_IF_ERROR(tensor.SetString(i, strings[dense.isSplat() ? 0 : i], ConstantBudget()));
   }
   return tensor;
 }
@@ -35,7 +36,7 @@ absl::StatusOr<Tensor> DecodeNumbers(mlir::DenseElementsAttr dense, DType dtype,
   if (dtype != DType::kBool && !dense.isSplat() && !dense.empty()) {
     return Tensor::Borrow(dtype, shape, bytes);
   }
-  TENON_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(dtype, shape));
+  TENON_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(dtype, shape, ConstantBudget()));
   if (dtype == DType::kBool) {  // MLIR packs them into bits.
     llvm::copy(dense.getValues<bool>(), tensor.mutable_data<bool>());
   } else {

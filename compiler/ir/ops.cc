@@ -2,6 +2,7 @@
 
 #include "compiler/dialects/tf.h"
 #include "compiler/ir/attributes.h"
+#include "compiler/ir/budget.h"
 #include "compiler/ir/constants.h"
 #include "compiler/ir/types.h"
 #include "llvm/ADT/SetVector.h"
@@ -24,7 +25,12 @@ absl::StatusOr<std::vector<Tensor>> EvaluateAlone(const BoundOp& op,
     return FailedPrecondition(op.def().name(), " has effects, so it runs only inside a model");
   }
   const ResourceTable resources;
-  OpEnvironment environment(nullptr, resources);
+  // No shape rule tells how much a dynamic op will take, so each gets a budget of its own.
+  size_t limit = 64 << 20;
+  for (const Tensor& input : inputs) limit += 16 * input.num_bytes();
+  const Allocator::Owner own_budget = Allocator::Create(limit);
+  OpEnvironment environment(
+      op.def().kind() == OpKind::kDynamic ? own_budget.get() : ConstantBudget(), resources);
   return tenon::Evaluate(op, inputs, environment);
 }
 

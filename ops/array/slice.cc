@@ -61,7 +61,7 @@ absl::Status ReplaceRanges(PrepareContext& c, const Ranges& ranges, const Shape&
   const int added = slice.rank() - value.rank();
   for (int axis = 0; axis < value.rank(); ++axis) {
     if (value[axis] != 1 && (axis + added < 0 || !MayBeEqual(value[axis], slice[axis + added])) &&
-        (IsKnown(value[axis]) && slice.num_elements() != 0)) {
+        (IsKnown(value[axis]) && slice.num_elements() > 0)) {
       return InvalidArgument("cannot broadcast value ", value, " to the slice ", slice);
     }
   }

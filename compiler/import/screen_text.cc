@@ -1,0 +1,158 @@
+#include "compiler/import/screen_text.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <unordered_map>
+
+#include "absl/strings/ascii.h"
+
+namespace tenon::compiler {
+namespace {
+
+// MLIR's parser recurses once for each open bracket.
+constexpr int kMaxNesting = 256;
+// Aliases nest without brackets, as a location does once for each frame of a traceback. Walking
+// and printing them recurses, and printing spells each out wherever it is used.
+constexpr int kMaxAliasNesting = 2048;
+constexpr int64_t kMaxAliasUses = 1 << 22;
+// Each element of a constant takes its type's whole width.
+constexpr size_t kMaxWidthDigits = 3;
+
+bool IsWordCharacter(char c) { return absl::ascii_isalnum(c) || c == '_' || c == '.' || c == '$'; }
+
+// Whether `word` is a type such as i9999, or a shape that ends in one.
+bool IsWideInteger(std::string_view word) {
+  const size_t letter = word.find_last_not_of("0123456789");
+  return letter != std::string_view::npos && word[letter] == 'i' &&
+         word.size() - letter - 1 > kMaxWidthDigits &&
+         word.find_first_not_of("0123456789xsu") == letter;
+}
+
+class Screen {
+ public:
+  explicit Screen(std::string_view text) : text_(text) {}
+
+  size_t position() const { return std::min(at_, text_.size()); }
+
+  absl::Status Run() {
+    while (at_ < text_.size()) {
+      const char c = text_[at_];
+      if (c == '"') {
+        SkipString();
+      } else if (Sees("//")) {
+        at_ = text_.find_first_of("\n\r", at_);
+      } else if (Sees("->")) {
+        at_ += 2;
+      } else if (c == '#' || c == '!') {
+        TENON_RETURN_IF_ERROR(ReadAlias());
+      } else if (c == '%' || c == '@' || c == '^') {
+        TakeName();
+      } else if (IsWordCharacter(c)) {
+        TENON_RETURN_IF_ERROR(ReadWord());
+      } else {
+        TENON_RETURN_IF_ERROR(ReadPunctuation(c));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  // What an alias stands for, with the aliases in it spelled out.
+  struct Extent {
+    int nesting = 1;
+    int64_t uses = 1;
+  };
+
+  bool Sees(std::string_view token) const { return text_.substr(at_).starts_with(token); }
+
+  void SkipString() {
+    size_t last_other = 0;
+    do {
+      at_ = text_.find('"', at_ + 1);
+      if (at_ == std::string_view::npos) return;
+      last_other = text_.find_last_not_of('\\', at_ - 1);
+    } while ((at_ - last_other) % 2 == 0);
+    ++at_;
+  }
+
+  // A sigil and the name after it, which may have dashes.
+  std::string_view TakeName() {
+    const size_t start = at_++;
+    while (at_ < text_.size() && (IsWordCharacter(text_[at_]) || (Sees("-") && !Sees("->")))) ++at_;
+    return text_.substr(start, at_ - start);
+  }
+
+  void SkipBlanks() {
+    while (at_ < text_.size() && (absl::ascii_isspace(text_[at_]) || Sees("//"))) {
+      at_ = Sees("//") ? text_.find_first_of("\n\r", at_) : at_ + 1;
+    }
+    at_ = position();
+  }
+
+  absl::Status ReadWord() {
+    const size_t start = at_;
+    while (at_ < text_.size() && IsWordCharacter(text_[at_])) ++at_;
+    const std::string_view word = text_.substr(start, at_ - start);
+    if (word == "affine_map" || word == "affine_set") {
+      return Unimplemented(word, " is unsupported");
+    }
+    if (IsWideInteger(word)) return Unimplemented("the integers of ", word, " are too wide");
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadAlias() {
+    const std::string_view name = TakeName();
+    SkipBlanks();
+    if (depth_ == 0 && Sees("=")) {
+      ++at_;
+      SkipBlanks();
+      definition_start_ = at_;
+      defined_ = &(aliases_[name] = {});
+      return absl::OkStatus();
+    }
+    const auto used = aliases_.find(name);
+    if (defined_ == nullptr || used == aliases_.end() || &used->second == defined_)
+      return absl::OkStatus();
+    defined_->nesting = std::max(defined_->nesting, depth_ + used->second.nesting);
+    defined_->uses += used->second.uses;
+    if (defined_->nesting <= kMaxAliasNesting && defined_->uses <= kMaxAliasUses) {
+      return absl::OkStatus();
+    }
+    return InvalidArgument("an alias nests more than ", kMaxAliasNesting,
+                           " deep, or stands for more than ", kMaxAliasUses, " others");
+  }
+
+  absl::Status ReadPunctuation(char c) {
+    // An op's region, unlike a dictionary, does not start a definition.
+    if (depth_ == 0 && (Sees("({") || (c == '{' && at_ != definition_start_))) defined_ = nullptr;
+    ++at_;
+    if (c == ')' || c == ']' || c == '}' || c == '>') {
+      depth_ = std::max(0, depth_ - 1);
+    } else if (c == '(' || c == '[' || c == '{' || c == '<') {
+      if (++depth_ > kMaxNesting) {
+        return InvalidArgument("brackets are nested more than ", kMaxNesting, " deep");
+      }
+      if (defined_ != nullptr) defined_->nesting = std::max(defined_->nesting, depth_);
+    }
+    return absl::OkStatus();
+  }
+
+  const std::string_view text_;
+  size_t at_ = 0;
+  int depth_ = 0;
+  std::unordered_map<std::string_view, Extent> aliases_;
+  Extent* defined_ = nullptr;  // The alias whose definition is being read.
+  size_t definition_start_ = 0;
+};
+
+}  // namespace
+
+absl::Status ScreenText(std::string_view text, std::string_view path) {
+  Screen screen(text);
+  const absl::Status fault = screen.Run();
+  if (fault.ok()) return fault;
+  return Annotate(fault, path, ":",
+                  1 + std::ranges::count(text.substr(0, screen.position()), '\n'));
+}
+
+}  // namespace tenon::compiler
