@@ -68,7 +68,8 @@ def example_seeds() -> Iterator[bytes]:
     word = field(1, field(1, b"word"))
     packed_floats = field(2, field(1, struct.pack("<2f", 1, 2)))
     plain_floats = field(2, b"\x0d" + struct.pack("<f", 3) + b"\x0d" + struct.pack("<f", 4))
-    for floats, ints in ((packed_floats, field(1, b"\x01\xff\x01")), (plain_floats, b"\x08\x05" * 2)):
+    packed_ints = field(1, b"\x01\xff\x01")
+    for floats, ints in ((packed_floats, packed_ints), (plain_floats, b"\x08\x05" * 2)):
         features = {b"b": word, b"f": floats, b"i": field(3, ints)}
         features |= {key + b"2": body for key, body in features.items()}
         example = field(1, entries(features))
