@@ -90,18 +90,20 @@ auto KeyOf(T value) {
 // Numbers each value by its first appearance, and gives how many differ. Every NaN is distinct.
 template <typename T>
 absl::StatusOr<int64_t> NumberValues(std::span<const T> values, std::span<int64_t> numbers,
-                                     Allocator* allocator) {
+                                     const ComputeContext& c) {
+  constexpr size_t kValuesPerCheckpoint = 1 << 15;
   using Key = decltype(KeyOf(T{}));
   FlatMap<Key, int64_t> seen;
   Reservation slots;
   int64_t count = 0;
   for (size_t i = 0; i < values.size(); ++i) {
+    if ((i + 1) % kValuesPerCheckpoint == 0) c.Checkpoint();
     const Key key = KeyOf(values[i]);
     numbers[i] = IsNan(key) ? count : seen.try_emplace(key, count).first->second;
     if (numbers[i] < count) continue;
     ++count;
     TENON_RETURN_IF_ERROR(
-        slots.GrowTo(seen.capacity() * sizeof(std::pair<Key, int64_t>), allocator));
+        slots.GrowTo(seen.capacity() * sizeof(std::pair<Key, int64_t>), c.allocator()));
   }
   return count;
 }
@@ -117,10 +119,10 @@ absl::Status SetIndexOutput(ComputeContext& c, int output, std::span<const int64
 }
 
 absl::StatusOr<int64_t> NumberElements(const Tensor& input, std::span<int64_t> numbers,
-                                       Allocator* allocator) {
+                                       const ComputeContext& c) {
   int64_t count = 0;
   TENON_RETURN_IF_ERROR(VisitType<kUniqueTypes>(input.dtype(), [&]<typename T>() -> absl::Status {
-    TENON_ASSIGN_OR_RETURN(count, NumberValues(input.values<T>(), numbers, allocator));
+    TENON_ASSIGN_OR_RETURN(count, NumberValues(input.values<T>(), numbers, c));
     return absl::OkStatus();
   }));
   return count;
@@ -131,10 +133,10 @@ absl::StatusOr<int64_t> NumberSlices(ComputeContext& c, int axis, std::span<int6
   const Tensor& input = c.input(0);
   const int64_t elements = input.num_elements();
   const int64_t count = std::ssize(numbers);
-  if (elements == count) return NumberElements(input, numbers, c.allocator());
+  if (elements == count) return NumberElements(input, numbers, c);
   Scratch<int64_t> room;
   TENON_ASSIGN_OR_RETURN(const auto both, room.Allocate(2 * elements, c.allocator()));
-  TENON_RETURN_IF_ERROR(NumberElements(input, both.first(elements), c.allocator()).status());
+  TENON_RETURN_IF_ERROR(NumberElements(input, both.first(elements), c).status());
   const int64_t inner = input.shape().Product(axis + 1, input.rank());
   const int64_t width = elements / count;
   StridedCopy by_slice(DType::kInt64);
@@ -149,7 +151,7 @@ absl::StatusOr<int64_t> NumberSlices(ComputeContext& c, int axis, std::span<int6
     keys[i] = {reinterpret_cast<const char*>(bytes.data()) + i * width * sizeof(int64_t),
                width * sizeof(int64_t)};
   }
-  return NumberValues<std::string_view>(keys, numbers, c.allocator());
+  return NumberValues<std::string_view>(keys, numbers, c);
 }
 
 // Makes the first result from those slices of the first operand.
@@ -224,7 +226,7 @@ absl::Status ListDiff(ComputeContext& c) {
   std::copy_n(x.data(), x.num_bytes(), std::copy_n(y.data(), y.num_bytes(), joined.mutable_data()));
   Scratch<int64_t> room;
   TENON_ASSIGN_OR_RETURN(const auto numbers, room.Allocate(total, c.allocator()));
-  TENON_RETURN_IF_ERROR(NumberElements(joined, numbers, c.allocator()).status());
+  TENON_RETURN_IF_ERROR(NumberElements(joined, numbers, c).status());
   int64_t last_of_y = -1;
   for (const int64_t number : numbers.first(y.num_elements()))
     last_of_y = std::max(last_of_y, number);

@@ -117,17 +117,24 @@ bool Survives(Candidate& candidate, int64_t picked, const Overlaps& overlaps,
 
 // Writes the best boxes to `picked`, and says how many they are. `heap` has room for every box.
 template <typename Overlaps>
-int64_t Pick(const float* scores, int64_t stride, std::span<Candidate> heap, Overlaps overlaps,
-             const Criteria& criteria, Candidate* picked) {
+int64_t Pick(const ComputeContext& c, const float* scores, int64_t stride,
+             std::span<Candidate> heap, Overlaps overlaps, const Criteria& criteria,
+             Candidate* picked) {
   auto end = heap.begin();
   for (int32_t i = 0; i < std::ssize(heap); ++i) {
     if (scores[i * stride] > criteria.min_score) *end++ = {scores[i * stride], i};
   }
   std::make_heap(heap.begin(), end);
+  constexpr int64_t kWorkPerCheckpoint = 1 << 20;  // Overlaps, of about a nanosecond each.
+  int64_t work = 0;
   int64_t count = 0;
   while (count < criteria.limit && end != heap.begin()) {
     std::pop_heap(heap.begin(), end--);
     const float score = end->score;
+    if ((work += 100 + count) > kWorkPerCheckpoint) {
+      work = 0;
+      c.Checkpoint();
+    }
     if (!Survives(*end, count, overlaps, criteria)) continue;
     if (end->score == score) {
       picked[count] = *end;
@@ -209,7 +216,7 @@ struct NonMaxSuppression {
                            box_room.Allocate(most * PickedBoxes::kFloatsEach, c.allocator()));
     Candidate* picked = room.data() + total;
     const auto pick = [&](auto overlaps) {
-      return Pick(scores.data<float>(), 1, room.first(total), overlaps, criteria, picked);
+      return Pick(c, scores.data<float>(), 1, room.first(total), overlaps, criteria, picked);
     };
     const int64_t count = takes_overlaps ? pick(GivenOverlaps{boxes.data<float>(), total, picked})
                                          : pick(PickedBoxes(boxes.data<float>(), 4, fields));
@@ -301,8 +308,9 @@ struct CombinedNonMaxSuppression {
       };
       int64_t count = 0;
       for (int64_t label = 0; total > 0 && label < classes; ++label) {
+        c.Checkpoint();
         const PickedBoxes overlaps(box_at(0, label), variants * 4, fields);
-        const int64_t end = count + Pick(scores + label, classes, room.first(total), overlaps,
+        const int64_t end = count + Pick(c, scores + label, classes, room.first(total), overlaps,
                                          criteria, picked + count);
         for (; count < end; ++count) picked[count].index += static_cast<int32_t>(label * total);
       }

@@ -134,10 +134,9 @@ class ModelSlot:
         return self._model
 
     def swap(self, model: Model) -> Model:
-        """Gives the old model, whose requests no longer wait for their batches to fill."""
+        """Gives the old model, which goes on answering the requests that it has."""
         with self._swapping:
             old, self._model = self._model, model
-        old.shutdown()
         return old
 
 
