@@ -55,7 +55,7 @@ bool WorksWithinFirstOperand(mlir::Operation* op) {
 bool Quantizes(mlir::Operation* op) {
   return IsAnyOf(op, {"Dequantize", "FakeQuantWithMinMaxArgs", "FakeQuantWithMinMaxVars",
                       "FakeQuantWithMinMaxVarsPerChannel", "UniformDequantize", "UniformQuantize",
-                      "UniformRequantize", "_Quantize"});
+                      "UniformRequantize", "_Quantize", "_Rescale"});
 }
 
 // Rows that run apart could see different values of a variable, or different random numbers. A

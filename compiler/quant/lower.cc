@@ -197,8 +197,9 @@ absl::StatusOr<bool> Replace(const TypedOp& typed, const mlir::SymbolTable& symb
     return true;
   }
   TENON_ASSIGN_OR_RETURN(std::optional<Values> values, std::move(lowered));
-  if (values) TENON_RETURN_IF_ERROR(GiveResults(node, *std::move(values)));
-  return values.has_value();
+  if (!values) return false;
+  TENON_RETURN_IF_ERROR(GiveResults(node, *std::move(values)));
+  return true;
 }
 
 }  // namespace

@@ -41,17 +41,15 @@ class Layer {
                                     const Attributes& attributes, bool symmetric = false) {
     if (is_float()) return Finish(node_.Build(op, {x, weights}, attributes));
     const auto sum = [&](mlir::Value stored, mlir::Value zero_points) {
-      return node_.Build(op, {stored, weights, zero_points, weights_->ZeroPoints(node_)}, attributes,
-                         DType::kInt32);
+      return node_.Build(op, {stored, weights, zero_points, weights_->ZeroPoints(node_)},
+                         attributes, DType::kInt32);
     };
     if (arithmetic_ == Arithmetic::kHybrid) {
       const quant::HybridProduct hybrid(x, symmetric, node_);
       return Finish(hybrid.Finish(sum(hybrid.stored, hybrid.zero_points), rank_,
                                   weights_->Scales(node_), weights_->is_per_axis(), node_));
     }
-    const mlir::Value sums = sum(x, node_.OperandQuantization(0)->ZeroPoints(node_));
-    const bool absorbed = AbsorbBias();
-    return result_.Requantize(absorbed ? sums : AddBias(node_, sums, node_[2]), sums_, node_);
+    return Rescale(sum(x, node_.OperandQuantization(0)->ZeroPoints(node_)));
   }
 
  private:
@@ -64,7 +62,7 @@ class Layer {
     const std::optional<Quantization> sums =
         QuantizationOfSums(node_.OperandQuantization(0), weights_, rank_ - 1);
     const std::optional<Quantization>& result = node_.ResultQuantization(0);
-    if (!sums || !result || result->is_per_axis() || SizeOf(result->storage) == 2) return false;
+    if (!sums || !result || result->is_per_axis() || !result->is_bytes()) return false;
     sums_ = *sums;
     result_ = *result;
     return (!node_[2] || HasScalesOfSums(node_.OperandQuantization(2))) && ClampToActivation();
@@ -95,21 +93,26 @@ class Layer {
     return true;
   }
 
-  // Adding a bias is subtracting a zero point, which the rescaling does anyway.
-  bool AbsorbBias() {
-    const std::optional<Tensor> bias = node_[2] ? ConstantOf(node_[2]) : std::nullopt;
-    if (!bias || bias->dtype() != DType::kInt32 || bias->rank() != 1 || rank_ < 1 ||
-        bias->num_elements() < 2 ||
-        (sums_.is_per_axis() && bias->num_elements() != std::ssize(sums_.scales))) {
-      return false;
+  mlir::Value Rescale(mlir::Value sums) {
+    Quantization factors = sums_;
+    for (float& factor : factors.scales) factor /= result_.scales.front();
+    // A bias of the usual shape is added on the way.
+    const Shape shape = node_[2] ? ShapeOf(node_[2]).value_or(Shape{}) : Shape{};
+    const bool takes_bias = shape.rank() == 1 && shape[0] > 1 && ConstantOf(node_[2]) &&
+                            rank_ > 0 &&
+                            (!factors.is_per_axis() || shape[0] == std::ssize(factors.scales));
+    if (takes_bias) {
+      factors.axis = rank_ - 1;
+      factors.scales.resize(shape[0], sums_.scales.front() / result_.scales.front());
     }
-    sums_.axis = rank_ - 1;
-    sums_.scales.resize(bias->num_elements(), sums_.scales.front());
-    sums_.zero_points.clear();
-    for (uint32_t term : bias->values<uint32_t>()) {
-      sums_.zero_points.push_back(static_cast<int32_t>(-term));
-    }
-    return true;
+    return node_.Build("_Rescale",
+                       {takes_bias ? sums : AddBias(node_, sums, node_[2]), factors.Scales(node_),
+                        takes_bias ? node_[2] : factors.ZeroPoints(node_)},
+                       {{"quantization_axis", factors.axis},
+                        {"quantization_min_val", result_.min},
+                        {"quantization_max_val", result_.max},
+                        {"zero_point", int64_t{result_.zero_points.front()}}},
+                       result_.storage);
   }
 
   Node& node_;
@@ -124,7 +127,7 @@ class Layer {
 List Steps(Node& node, const std::string& prefix, std::string_view axes, const std::string& suffix,
            std::optional<int64_t> absent = std::nullopt) {
   List steps = {1};
-  for (char axis : axes) steps.push_back(node.Int(prefix + axis + suffix, absent));
+  for (char axis : axes) steps.push_back(node.Int(Cat(prefix, axis, suffix), absent));
   steps.push_back(1);
   return steps;
 }
@@ -151,11 +154,12 @@ mlir::Value SizeOfAxis(Node& node, mlir::Value value, int axis) {
 
 // `matrix`, with the leading axes of `like` in place of its rows.
 mlir::Value Unflatten(Node& node, mlir::Value matrix, mlir::Value like) {
-  const mlir::Value leading = node.Build(
-      "StridedSlice", {node.Build("Shape", like, {}, DType::kInt64), node.IntVector({0}),
-                       node.IntVector({-1}), node.IntVector({1})});
+  const mlir::Value leading =
+      node.Build("StridedSlice", {node.Build("Shape", like, {}, DType::kInt64), node.IntVector({0}),
+                                  node.IntVector({-1}), node.IntVector({1})});
   const mlir::Value columns = node.Build("Pack", SizeOfAxis(node, matrix, 1));
-  return node.Build("Reshape", {matrix, node.Build("ConcatV2", {leading, columns, node.IntScalar(0)})});
+  return node.Build("Reshape",
+                    {matrix, node.Build("ConcatV2", {leading, columns, node.IntScalar(0)})});
 }
 
 }  // namespace
@@ -167,10 +171,12 @@ absl::StatusOr<mlir::Value> FullyConnected(Node& node) {
   const bool keeps_axes = node.Flag("keep_num_dims");
   const PartialShape input = ShapeOf(node[0]);
   const PartialShape weights = ShapeOf(node[1]);
-  if (weights && weights->rank() != 2) return InvalidArgument("weights ", weights, " are not a matrix");
+  if (weights && weights->rank() != 2)
+    return InvalidArgument("weights ", weights, " are not a matrix");
   // A float operand is quantized by the rows of a matrix.
   const bool is_mixed = node.OperandQuantization(1) && !node.OperandQuantization(0);
-  const bool is_matrix = input && weights && input->rank() == 2 && MustBeEqual(input->back(), weights->back());
+  const bool is_matrix =
+      input && weights && input->rank() == 2 && MustBeEqual(input->back(), weights->back());
   const bool flattens = !is_matrix && (!keeps_axes || is_mixed || RankOf(node[0]) < 2);
 
   Layer layer(node, 0, flattens ? 2 : RankOf(node[0]), /*may_be_hybrid=*/true);
@@ -181,11 +187,12 @@ absl::StatusOr<mlir::Value> FullyConnected(Node& node) {
     x = node.Build("Reshape", {x, sizes});
   }
   const bool is_plain = layer.is_float() && (flattens || is_matrix);
-  TENON_ASSIGN_OR_RETURN(
-      const mlir::Value result,
-      layer.Build(is_plain ? "MatMul" : layer.is_float() ? "BatchMatMulV2" : "_IntegerMatMul", x, node[1],
-                  {{is_plain ? "transpose_b" : "adj_y", true}},
-                  /*symmetric=*/!node.Flag("asymmetric_quantize_inputs")));
+  TENON_ASSIGN_OR_RETURN(const mlir::Value result,
+                         layer.Build(is_plain           ? "MatMul"
+                                     : layer.is_float() ? "BatchMatMulV2"
+                                                        : "_IntegerMatMul",
+                                     x, node[1], {{is_plain ? "transpose_b" : "adj_y", true}},
+                                     /*symmetric=*/!node.Flag("asymmetric_quantize_inputs")));
   return flattens && keeps_axes ? Unflatten(node, result, node[0]) : result;
 }
 

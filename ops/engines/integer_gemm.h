@@ -20,6 +20,9 @@ namespace tenon {
 
 inline constexpr TypeSet kByteTypes{DType::kInt8, DType::kUint8};
 
+// A byte XORed with this, and read as unsigned, is its value plus this.
+constexpr uint8_t FlipToUnsigned(DType dtype) { return dtype == DType::kInt8 ? 0x80 : 0; }
+
 // Packs `groups` matrices that lie side by side in a row-major [k, n] one, each after the last.
 //
 // A packed matrix is its panels one after another. A panel is 16 columns (the last one, what is
@@ -65,7 +68,7 @@ class IntegerGemm {
   size_t scratch_bytes() const { return workers_ * worker_bytes_; }
 
   void Widen(const std::byte* from, int64_t count, int zero, int16_t* to) const {
-    const uint8_t flip = spec_.a_type == DType::kInt8 ? 0x80 : 0;
+    const uint8_t flip = FlipToUnsigned(spec_.a_type);
     kernels_.widen(reinterpret_cast<const uint8_t*>(from), count, flip,
                    static_cast<int16_t>(zero + flip), to);
   }

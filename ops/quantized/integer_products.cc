@@ -1,12 +1,12 @@
 // Matrix products and convolutions of 8-bit integers with zero points, summed in int32.
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "ops/engines/integer_gemm.h"
 #include "ops/nn/convolution.h"
 #include "ops/nn/matmul.h"
 #include "ops/quantized/quantized_ops.h"
-#include "ops/simd/wide_vectors.h"
 #include "ops/sizes.h"
 
 namespace tenon {
@@ -115,6 +115,73 @@ class Patches {
   int64_t depth_, height_, width_;  // Without the gaps.
 };
 
+// A convolution with one channel in each group, which has too few terms for a matrix product.
+class Depthwise {
+ public:
+  Depthwise(const PrepareContext& c, const ConvSpec& spec, const Patches& patches)
+      : patches_(patches),
+        zeros_(c, spec.window.OutputPixels()),
+        sum_taps_(simd::ChooseIntegerKernels().sum_taps),
+        input_flip_(FlipToUnsigned(c.input_type(0))),
+        filter_flip_(FlipToUnsigned(c.input_type(1))),
+        pixels_(spec.window.batch * spec.window.OutputPixels()),
+        taps_(spec.window.Taps()),
+        channels_(spec.window.channels),
+        filters_(spec.filters),
+        weight_bytes_(RoundUp(taps_ * filters_ * 4, kCacheLineBytes)),
+        worker_bytes_(RoundUp(taps_ * (kTapBytes + filters_), kCacheLineBytes)),
+        workers_(c.threads()) {}
+
+  // The weights, and for each worker a window's taps and room for copies of their pixels.
+  size_t scratch_bytes() const { return weight_bytes_ + workers_ * worker_bytes_; }
+
+  void Run(const RunContext& io) const {
+    const ZeroPoints zeros = zeros_.Read(io);
+    const auto* stored = io.in<uint8_t>(1);
+    auto* weights = io.scratch<uint32_t>();
+    for (int64_t i = 0; i < taps_ * filters_; i += filters_) {
+      for (int64_t f = 0; f < filters_; ++f) {
+        const uint32_t zero = zeros.b[f * zeros.b_step];
+        weights[i + f] = (stored[i + f] ^ filter_flip_) - filter_flip_ - zero;
+      }
+    }
+    const double nanos = 10 + 0.02 * static_cast<double>(taps_ * filters_);
+    io.ParallelFor(pixels_, nanos, [&](int64_t pixel, int64_t end, int worker) {
+      std::byte* room = io.scratch() + weight_bytes_ + worker * worker_bytes_;
+      for (; pixel < end; ++pixel) SumPixel(io, pixel, zeros.a[pixel / zeros.rows_per_a], room);
+    });
+  }
+
+ private:
+  static constexpr int64_t kTapBytes = sizeof(simd::IntegerTap);
+
+  void SumPixel(const RunContext& io, int64_t pixel, uint32_t zero, std::byte* room) const {
+    auto* taps = reinterpret_cast<simd::IntegerTap*>(room);
+    size_t count = 0;
+    patches_.ForEachRun(pixel, [&](int64_t tap, int64_t source, int64_t /*count*/) {
+      taps[count++] = {io.in<uint8_t>(0) + source * channels_,
+                       io.scratch<int32_t>() + tap * filters_};
+    });
+    // With several filters for each channel, its element is repeated for each.
+    auto* copy = reinterpret_cast<uint8_t*>(room + taps_ * kTapBytes);
+    for (size_t i = 0; filters_ > channels_ && i < count; ++i) {
+      const uint8_t* elements = std::exchange(taps[i].pixel, copy);
+      const int64_t repeats = filters_ / channels_;
+      for (int64_t j = 0; j < channels_; ++j) copy = std::fill_n(copy, repeats, elements[j]);
+    }
+    sum_taps_({taps, count}, filters_, input_flip_, static_cast<int32_t>(zero + input_flip_),
+              io.out<int32_t>(0) + pixel * filters_);
+  }
+
+  Patches patches_;
+  ZeroPointOperands zeros_;
+  simd::IntegerKernels::SumTaps* sum_taps_;
+  uint8_t input_flip_, filter_flip_;
+  int64_t pixels_, taps_, channels_, filters_;
+  int64_t weight_bytes_, worker_bytes_;
+  int workers_;
+};
+
 // _IntegerConv(x, filter, x_zero, filter_zero) convolves x - x_zero with filter - filter_zero in
 // int32, along one to three axes. Channels come last, and padding is zero after the subtraction.
 //
@@ -154,9 +221,8 @@ struct IntegerConv : WindowAttributes {
     if (!c.NeedsKernel()) return absl::OkStatus();
 
     const Patches patches(spec, spreads);
-    if (packed || spec.groups == 1 || spec.group_channels() > 1) return Multiply(c, spec, patches);
-    return c.input_type(0) == DType::kInt8 ? SumEachChannel<int8_t>(c, spec, patches)
-                                           : SumEachChannel<uint8_t>(c, spec, patches);
+    const bool is_depthwise = !packed && spec.groups > 1 && spec.group_channels() == 1;
+    return is_depthwise ? SumEachChannel(c, spec, patches) : Multiply(c, spec, patches);
   }
 
   // Each group is one product, whose rows are the windows.
@@ -196,53 +262,11 @@ struct IntegerConv : WindowAttributes {
     });
   }
 
-  // A depthwise convolution has too few terms for a matrix product.
-  template <typename T>
   static absl::Status SumEachChannel(PrepareContext& c, const ConvSpec& spec,
                                      const Patches& patches) {
-    const int64_t taps = spec.window.Taps();
-    const int64_t filters = spec.filters;
-    const int64_t pixels = spec.window.batch * spec.window.OutputPixels();
-    c.SetScratch(taps * filters * sizeof(uint32_t));
-    return c.Run(
-        [=, channels = spec.window.channels, copies = spec.group_filters(),
-         flip = c.input_type(1) == DType::kInt8 ? 0x80U : 0U,
-         operands = ZeroPointOperands(c, spec.window.OutputPixels())](const RunContext& io) {
-          const ZeroPoints zeros = operands.Read(io);
-          auto* weights = io.scratch<uint32_t>();
-          for (int64_t i = 0; i < taps * filters; i += filters) {
-            for (int64_t f = 0; f < filters; ++f) {
-              weights[i + f] = (io.in<uint8_t>(1)[i + f] ^ flip) - flip - zeros.b[f * zeros.b_step];
-            }
-          }
-          const auto sum_pixel = [&](int64_t pixel) {
-            uint32_t* sums = io.out<uint32_t>(0) + pixel * filters;
-            const uint32_t zero = zeros.a[pixel / zeros.rows_per_a];
-            std::fill_n(sums, filters, 0);
-            patches.ForEachRun(pixel, [&](int64_t tap, int64_t source, int64_t /*count*/) {
-              AddTap(io.in<T>(0) + source * channels, zero, weights + tap * filters, channels,
-                     copies, sums);
-            });
-          };
-          io.ParallelFor(pixels, 0.05 * static_cast<double>(taps * filters),
-                         [&](int64_t begin, int64_t end, int) {
-                           simd::WithWideVectors([&] {
-                             for (int64_t pixel = begin; pixel < end; ++pixel) sum_pixel(pixel);
-                           });
-                         });
-        });
-  }
-
-  template <typename T>
-  static void AddTap(const T* x, uint32_t zero, const uint32_t* weights, int64_t channels,
-                     int64_t copies, uint32_t* __restrict sums) {
-    if (copies == 1) {
-      for (int64_t i = 0; i < channels; ++i) sums[i] += (x[i] - zero) * weights[i];
-      return;
-    }
-    for (int64_t i = 0; i < channels; ++i) {
-      for (int64_t f = i * copies; f < (i + 1) * copies; ++f) sums[f] += (x[i] - zero) * weights[f];
-    }
+    const Depthwise depthwise(c, spec, patches);
+    c.SetScratch(depthwise.scratch_bytes());
+    return c.Run([depthwise](const RunContext& io) { depthwise.Run(io); });
   }
 
   std::vector<int64_t> input_dilations;

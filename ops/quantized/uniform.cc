@@ -174,6 +174,34 @@ struct Requantize : Limits {
   int64_t output_axis = kNoAxis;
 };
 
+// _Rescale(sums, factors, biases) is round((sums + biases) * factors) + zero_point, clamped. The
+// product is in float32, which is enough for an 8-bit result, and ties go to even.
+struct Rescale : Limits {
+  static constexpr TypeSet kTypes{DType::kInt8, DType::kUint8};
+
+  absl::Status Prepare(PrepareContext& c) const {
+    TENON_ASSIGN_OR_RETURN(const Shape shape, CheckChannels(c, axis, {1, 2}));
+    c.SetOutput(0, shape);
+    if (!c.NeedsKernel()) return absl::OkStatus();
+    return VisitType<kTypes>(c.output_type(0), [&]<typename T>() {
+      return c.Run([channels = Channels(shape, axis), codes = Within<T, float>(),
+                    zero = static_cast<float>(zero_point)](const RunContext& io) {
+        const float* factors = io.in<float>(1);
+        const auto* biases = io.in<uint32_t>(2);
+        channels.Map(io, io.in<uint32_t>(0), io.out<T>(0), [=](int64_t channel) {
+          return [codes, zero, factor = factors[channel], bias = biases[channel]](uint32_t sum) {
+            const auto total = static_cast<float>(static_cast<int32_t>(sum + bias));
+            return ToStorage<T>(codes.Saturate(std::rint(total * factor) + zero));
+          };
+        });
+      });
+    });
+  }
+
+  int64_t axis = kNoAxis;
+  int64_t zero_point = 0;
+};
+
 // _QuantizeRows(x) gives int8 values, and a scale and a zero point for each place on the first
 // axis. They spread that part's range, widened to hold zero, over [-128, 127]; or if `symmetric`,
 // its largest magnitude over [-127, 127]. A part of zeros has the scale 1.
@@ -253,6 +281,14 @@ void RegisterUniformQuantizationOps(OpRegistry& ops) {
       .Required()
       .Attr("output_quantization_max_val", &Requantize::max)
       .Required();
+  ops.Add("_Rescale", "int32, float32, int32 -> Tout", Rescale{})
+      .Where("Tout", Rescale::kTypes)
+      .Attr("quantization_axis", &Rescale::axis)
+      .Attr("quantization_min_val", &Rescale::min)
+      .Required()
+      .Attr("quantization_max_val", &Rescale::max)
+      .Required()
+      .Attr("zero_point", &Rescale::zero_point);
   ops.Add("_QuantizeRows", "float32 -> int8, float32, int32", QuantizeRows{})
       .Attr("symmetric", &QuantizeRows::symmetric);
 }

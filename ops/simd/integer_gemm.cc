@@ -15,6 +15,10 @@ HWY_BEFORE_NAMESPACE();
 namespace tenon::simd::HWY_NAMESPACE {
 namespace {
 
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Emulated vectors are slower than what the compiler makes of plain loops.
+constexpr bool kHasVectors = HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128;
 constexpr int64_t kPanel = kIntegerPanelColumns;
 constexpr int kTileRows = 6;
 constexpr int kTilePanels = HWY_TARGET == HWY_AVX3 ? 4 : 1;  // As many as the registers hold.
@@ -38,8 +42,6 @@ void MultiplyTile(const IntegerBlock& tile) {
 }
 
 #else
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 // Pairs of 16-bit factors give 32-bit sums. The 8-bit form of that instruction would saturate.
 template <int kRows, int kPanels>
@@ -148,7 +150,51 @@ void PackPanel(const uint8_t* HWY_RESTRICT from, int64_t k, int64_t row_stride, 
   }
 }
 
-IntegerKernels Kernels() { return {Multiply, Widen, PackPanel}; }
+// The sums of `kChannels` channels from `first` on, which stay in registers.
+template <int kChannels>
+HWY_INLINE void SumChannels(std::span<const IntegerTap> taps, int64_t first, uint8_t flip,
+                            int32_t zero, int32_t* sums) {
+  if constexpr (kHasVectors && kChannels > 1) {
+    using D = hn::CappedTag<int32_t, kChannels>;
+    const D d;
+    const hn::Rebind<uint8_t, D> bytes;
+    constexpr int kLanes = hn::MaxLanes(D());
+    hn::Vec<D> totals[kChannels / kLanes];
+    for (auto& total : totals) total = hn::Zero(d);
+    for (const IntegerTap& tap : taps) {
+      HWY_UNROLL(8)
+      for (int v = 0; v < kChannels / kLanes; ++v) {
+        const int64_t at = first + v * kLanes;
+        const auto x =
+            hn::PromoteTo(d, hn::Xor(hn::LoadU(bytes, tap.pixel + at), hn::Set(bytes, flip)));
+        totals[v] = hn::Add(totals[v],
+                            hn::Mul(hn::Sub(x, hn::Set(d, zero)), hn::LoadU(d, tap.weights + at)));
+      }
+    }
+    for (int v = 0; v < kChannels / kLanes; ++v)
+      hn::StoreU(totals[v], d, sums + first + v * kLanes);
+  } else {
+    uint32_t totals[kChannels] = {};
+    for (const IntegerTap& tap : taps) {
+      for (int i = 0; i < kChannels; ++i) {
+        const uint32_t x = tap.pixel[first + i] ^ flip;
+        totals[i] += (x - zero) * tap.weights[first + i];
+      }
+    }
+    std::copy_n(totals, kChannels, sums + first);
+  }
+}
+
+void SumTaps(std::span<const IntegerTap> taps, int64_t channels, uint8_t flip, int32_t zero,
+             int32_t* sums) {
+  int64_t c = 0;
+  for (; c + 64 <= channels; c += 64) SumChannels<64>(taps, c, flip, zero, sums);
+  for (; c + 16 <= channels; c += 16) SumChannels<16>(taps, c, flip, zero, sums);
+  for (; c + 8 <= channels; c += 8) SumChannels<8>(taps, c, flip, zero, sums);
+  for (; c < channels; ++c) SumChannels<1>(taps, c, flip, zero, sums);
+}
+
+IntegerKernels Kernels() { return {Multiply, Widen, PackPanel, SumTaps}; }
 
 }  // namespace
 }  // namespace tenon::simd::HWY_NAMESPACE

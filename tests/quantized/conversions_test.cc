@@ -77,6 +77,32 @@ TEST(UniformTest, EachDialectHasItsOwnTies) {
               ElementsAre(-1, 2, 3, 127, -127));
 }
 
+TEST(RescaleTest, MatchesThePlainFormulaOnEveryTarget) {
+  constexpr int kChannels = 53;
+  std::mt19937 random(2);
+  const auto integers = [&](const Shape& shape) {
+    const Tensor reals = Apply("Mul", {RandomTensor(shape, random), Float(3000)});
+    return Apply("Cast", {reals}, {.output_types = {DType::kInt32}});
+  };
+  const Tensor sums = integers({7, kChannels});
+  const Tensor biases = integers({kChannels});
+  const Tensor factors = Apply("Mul", {RandomTensor({kChannels}, random), Float(0.03f)});
+  Tensor want = *Tensor::Allocate(DType::kInt8, sums.shape());
+  for (int64_t i = 0; i < sums.num_elements(); ++i) {
+    const auto total =
+        static_cast<float>(sums.data<int32_t>()[i] + biases.data<int32_t>()[i % kChannels]);
+    const int64_t code = std::lrint(total * factors.data<float>()[i % kChannels]) - 9;
+    want.mutable_data<int8_t>()[i] = static_cast<int8_t>(std::clamp<int64_t>(code, -127, 127));
+  }
+  const Attributes attributes =
+      WithLimits({{"quantization_axis", int64_t{1}}, {"zero_point", int64_t{-9}}});
+  for (const simd::Target target : simd::SupportedTargets()) {
+    const simd::ScopedTarget scope(target);
+    EXPECT_TRUE(
+        Same(Apply("_Rescale", {sums, factors, biases}, {attributes, {DType::kInt8}}), want));
+  }
+}
+
 TEST(UniformTest, RefusesBadParameters) {
   const auto dequantize = [](const Tensor& scales, int64_t axis) {
     return RunOp("UniformDequantize", {Vector<int8_t>({1, 2}), scales, Vector({0, 0})},

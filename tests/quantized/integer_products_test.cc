@@ -163,7 +163,7 @@ TEST_P(IntegerProductTest, ConvolutionsMatchPlainLoops) {
     const Axis h = random_axis();
     const Axis w = random_axis();
     const int64_t depth = Toss() ? 1 : Between(2, 5);
-    const int64_t groups = Toss() ? 1 : Between(2, depth == 1 ? 19 : 3);
+    const int64_t groups = Toss() ? 1 : Between(2, depth == 1 ? 95 : 3);
     const int64_t filters = groups * Between(1, groups > 3 ? 2 : 20);
     const Tensor x = Bytes({Between(1, 2), h.size, w.size, groups * depth});
     const Tensor filter = Bytes({h.taps, w.taps, depth, filters});

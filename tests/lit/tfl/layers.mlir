@@ -34,7 +34,7 @@ func.func @dense(%x: tensor<?x1x2xf32>) -> (tensor<?x1xf32>, tensor<?x1x1xf32>) 
 
 // INTEGER: {{\[\[}}-88, -94], [-100, -76]]
 // OPS: %[[SUMS:.+]] = "tf._IntegerMatMul"{{.*}}packed = true
-// OPS: %[[RESULT:.+]] = "tf.UniformRequantize"(%[[SUMS]]
+// OPS: %[[RESULT:.+]] = "tf._Rescale"(%[[SUMS]]
 // OPS: return %[[RESULT]]
 func.func @integer_dense(%x: !input) -> !output {
   %w = "tfl.pseudo_qconst"() <{qtype = !weights, value = dense<[[1, 2], [4, 1]]> : tensor<2x2xi8>}> : () -> !weights
