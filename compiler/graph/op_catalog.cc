@@ -31,6 +31,20 @@ std::string_view SignatureOf(mlir::MLIRContext* context, std::string_view op) {
       .Case("LoopCond", "-> bool")
       .Case("ReadFile", "-> string")
       .Case("RestoreV2", "-> any(dtypes)...")
+      // The other tf.Xla* ops give one result, of the type T.
+      .Cases({"XlaConvV2", "XlaDotV2"}, "-> preferred_element_type")
+      .Cases({"XlaOptimizationBarrier", "XlaVariadicReduceV2", "XlaVariadicSort", "XlaWhile"},
+             "-> any(T)...")
+      .Cases({"XlaLaunch", "XlaLaunchV2"}, "-> any(Tresults)...")
+      .Case("XlaBroadcastHelper", "-> lhs_output: T, rhs_output: T")
+      .Case("XlaCustomCall", "-> dtype")
+      .Case("XlaCustomCallV2", "-> any(result_dtypes)...")
+      .Case("XlaDequantize", "-> bfloat16")
+      .Case("XlaIf", "-> any(Tout)...")
+      .Case("XlaKeyValueSort", "-> sorted_keys: K, sorted_values: V")
+      .Case("XlaReplicaId", "-> int32")
+      .Case("XlaRngBitGenerator", "-> output_key: uint64, output: dtype=uint64")
+      .Case("XlaVariadicReduce", "-> T...N")
       .Default(tf1::SignatureOf(op));
 }
 
