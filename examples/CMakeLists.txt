@@ -31,6 +31,8 @@ tenon_example_test(serve "version 5 ran [0-9]+ requests in [0-9]+ batches\nno re
 tenon_example_test(custom_ops "2[.0]*, 4[.0]*., .60[.0]*, 80"
   tenon run ${CMAKE_CURRENT_SOURCE_DIR}/custom_ops.mlir --plugin $<TARGET_FILE:custom_ops>
   --input "x=[[1, 2], [3, 4]]")
+tenon_example_test(stablehlo "1.5, 2.5, 4.5., .0.0, 4.5, 0.0"
+  tenon run ${CMAKE_CURRENT_SOURCE_DIR}/stablehlo.mlir --input "input_0=[[1, 2], [-3, 4]]")
 if(TENON_BUILD_PYTHON)
   tenon_example_test(classify_py "${quadrants}"
     ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python $<TARGET_FILE:Python::Interpreter>

@@ -121,6 +121,7 @@ def main() -> None:
     shutil.copytree(ROOT / "fuzz/corpus", seeds)
     save(seeds / "mlir", mlir_seeds(), ".mlir")
     save(seeds / "bytecode", bytecode_seeds(arguments.bin / "tenon", seeds / "mlir"))
+    save(seeds / "artifact", (path.read_bytes() for path in (ROOT / "tests").rglob("*.mlirbc")))
     save(seeds / "inputs", inputs_seeds())
     save(seeds / "example", example_seeds())
     save(seeds / "graph", graph_seeds(), max_bytes=2 * MAX_SEED_BYTES)

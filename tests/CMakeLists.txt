@@ -50,5 +50,7 @@ if(TENON_BUILD_COMPILER)
   tenon_test(graph graph tenon_compiler tenon_protos Snappy::snappy)
   tenon_test(fusion fusion tenon_compiler)
   tenon_test(hlo hlo tenon_compiler)
+  set_property(SOURCE hlo/artifact_test.cc PROPERTY COMPILE_DEFINITIONS
+    TENON_ARTIFACTS="${CMAKE_CURRENT_SOURCE_DIR}/hlo/artifacts")
   tenon_test(allocation allocation tenon_compiler)
 endif()

@@ -132,8 +132,19 @@ const Twin& TwinOf(std::string_view name) {
 
 bool IsScalar(Value x, double number) { return RankOf(x) == 0 && UniformValue(x) == number; }
 
+// Complex numbers are ordered by their real parts, and then by their imaginary ones.
+Value Ordered(Emitter& e, std::string_view op, Value a, Value b) {
+  if (!IsComplex(a) || op == "Equal" || op == "NotEqual") return e.Test(op, {a, b});
+  const DType part = DTypeOf(a) == DType::kComplex64 ? DType::kFloat32 : DType::kFloat64;
+  const Values real = {e.Op("Real", a, {}, part), e.Op("Real", b, {}, part)};
+  const Values imaginary = {e.Op("Imag", a, {}, part), e.Op("Imag", b, {}, part)};
+  return e.Select(e.Test("Equal", real), e.Test(op, imaginary), e.Test(op, real));
+}
+
 // Activations are spelled as bounds, and only under their own names do they fuse.
 Value Bounded(Emitter& e, std::string_view op, Value x, Value bound) {
+  if (IsComplex(x))
+    return e.Select(Ordered(e, op == "Maximum" ? "Less" : "Greater", x, bound), bound, x);
   if (IsConstant(x)) std::swap(x, bound);
   if (!IsFloat(x) || DTypeOf(x) != DTypeOf(bound)) return e.Op(op, {x, bound});
   if (IsScalar(bound, op == "Maximum" ? -kInfinity : kInfinity)) return x;
@@ -199,6 +210,15 @@ Value Convert(Lowering& e, const Values& x) {
                        : e.Cast(from, e.dtype());
 }
 
+// To arith, a bool is a signed integer of one bit.
+Value Resize(Lowering& e, const Values& x) {
+  if (e.dtype() == DType::kBool) {
+    return e.Cast(e.Op("BitwiseAnd", {x[0], e.Scalar(1, DTypeOf(x[0]))}), e.dtype());
+  }
+  const Value resized = e.Cast(x[0], e.dtype());
+  return DTypeOf(x[0]) == DType::kBool ? e.Op("Neg", resized) : resized;
+}
+
 Value ReducePrecision(Lowering& e, const Values& x) {
   return e.Widened(
       "_HloReducePrecision", x,
@@ -230,7 +250,7 @@ Value Compare(Lowering& e, const Values& x) {
     if (DTypeOf(key) == DType::kBool) key = e.Cast(key, DType::kUint8);
     if (IsFloat(key) && e.Text("compare_type") == "TOTALORDER") key = TotalOrder(e, key);
   }
-  return e.Test(op == nullptr ? "Equal" : op, keys);
+  return Ordered(e, op == nullptr ? "Equal" : op, keys[0], keys[1]);
 }
 
 Value CompareIntegers(Lowering& e, const Values& x) {
@@ -286,10 +306,10 @@ Values Elementwise(Lowering& e) {
 constexpr Recipe kOthers[] = {
     {"abs", Elementwise<Abs>},
     {"arith.cmpi", Elementwise<CompareIntegers>, 2},
-    {"arith.extsi", Elementwise<Convert>},
-    {"arith.index_cast", Elementwise<Convert>},
+    {"arith.extsi", Elementwise<Resize>},
+    {"arith.index_cast", Elementwise<Resize>},
     {"arith.select", Elementwise<Select>, 3},
-    {"arith.trunci", Elementwise<Convert>},
+    {"arith.trunci", Elementwise<Resize>},
     {"broadcast_compare", Elementwise<Compare>, 2},
     {"broadcast_select", Elementwise<Select>, 3},
     {"clamp", Elementwise<Clamp>, 3},
@@ -297,7 +317,7 @@ constexpr Recipe kOthers[] = {
     {"conj", Elementwise<Conjugate>},
     {"convert", Elementwise<Convert>},
     {"imag", Elementwise<Imag>},
-    {"index.casts", Elementwise<Convert>},
+    {"index.casts", Elementwise<Resize>},
     {"is_neg_inf", Elementwise<IsSignedInfinity>},
     {"is_pos_inf", Elementwise<IsSignedInfinity>},
     {"negate", Elementwise<Negate>},

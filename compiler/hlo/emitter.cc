@@ -131,6 +131,11 @@ Value Emitter::Sizes(Value x, const Axes& axes) {
   return Vector(sizes);
 }
 
+Value Emitter::Size(Value x, int64_t axis) {
+  const std::optional<int64_t> known = ConstantInt(Sizes(x, {axis}));
+  return known ? Int(*known) : Take(Sizes(x), Int(axis));
+}
+
 Value Emitter::OtherAxes(Value x, const Axes& axes) {
   if (RankOf(x) >= 0) {
     Axes others = Sequence(0, RankOf(x));

@@ -59,7 +59,7 @@ class Emitter {
   Value Rank(Value x);
   Value Sizes(Value x);
   Value Sizes(Value x, const Axes& axes);
-  Value Size(Value x, int64_t axis) { return Reshape(Sizes(x, {axis}), Vector({})); }
+  Value Size(Value x, int64_t axis);
   Value Count(Value x) { return Op("Prod", {Sizes(x), Int(0)}); }
   // The axes of `x` that are not among `axes`, in order.
   Value OtherAxes(Value x, const Axes& axes);

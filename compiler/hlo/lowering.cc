@@ -1,5 +1,6 @@
 #include "compiler/hlo/lowering.h"
 
+#include "compiler/hlo/computation.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace tenon::compiler::hlo {
@@ -153,7 +154,8 @@ int64_t Lowering::AxisOf(Value x, llvm::StringRef name) {
 
 Value Lowering::Optional(llvm::StringRef name) {
   if (const auto* found = llvm::find(parameters_, name); found != parameters_.end()) {
-    return Flatten(Indices(op_->getOperand(operands_.size() + (found - parameters_.begin()))));
+    const Value operand = op_->getOperand(operands_.size() + (found - parameters_.begin()));
+    return Flatten(Indices(Underlying(operand)));
   }
   return Find(name) ? Vector(List(name)) : nullptr;
 }

@@ -49,7 +49,7 @@ Values Broadcast(Lowering& e) {
   return {sizes};
 }
 
-// Compares each later shape with the first, lined up at their last axes.
+// Whether the shapes, lined up at their last axes, are equal or can be broadcast together.
 Value AllAgree(Lowering& e, bool broadcasts) {
   Value longest = e.Int(0);
   for (const Value shape : e.operands()) longest = e.Op("Maximum", {longest, e.Count(shape)});
@@ -74,6 +74,11 @@ Values RequireEqual(Lowering& e) { return Require(e, AreEqual(e)[0], "the shapes
 
 Values RequireOperand(Lowering& e) {
   return Require(e, e[0], e.Text(e.Find("msg") ? "msg" : "error_message"));
+}
+
+Values ConstantWitness(Lowering& e) {
+  const bool passes = e.Number(e.Find("passing") ? "passing" : "value") != 0;
+  return passes ? Witness(e) : Require(e, e.Scalar(0, DType::kBool), "a witness is false");
 }
 
 Values SplitAt(Lowering& e) {
@@ -103,7 +108,7 @@ constexpr Recipe kRecipes[] = {
     {"shape.concat", Concat, 2},
     {"shape.const_shape", ConstantShape, 0},
     {"shape.const_size", ConstantSize, 0},
-    {"shape.const_witness", Witness, 0},
+    {"shape.const_witness", ConstantWitness, 0},
     {"shape.cstr_broadcastable", Witness, kAny},
     {"shape.cstr_eq", RequireEqual, kAny},
     {"shape.cstr_require", RequireOperand},

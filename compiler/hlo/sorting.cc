@@ -198,8 +198,10 @@ Values TopK(Lowering& e) {
   Value k = e.Optional("k");
   if (!k) k = e.Take(e.ResultSizes(), e.Vector({RankOf(e.op()->getResult(0)) - 1}));
   k = e.Cast(e.Reshape(k, e.Vector({})), DType::kInt32);
-  if (e.Number("largest", 1) == 0) return e.Fail("only the largest values can be asked for");
-  return e.Ops("TopKV2", {e[0], k}, {}, {e.dtype(0), e.dtype(1)});
+  if (e.Number("largest", 1) != 0) return e.Ops("TopKV2", {e[0], k}, {}, {e.dtype(0), e.dtype(1)});
+  const Value falling = e.Op("Invert", Ordinal(e, e[0]));
+  const Value places = e.Ops("TopKV2", {falling, k}, {}, {DType::kInt64, e.dtype(1)})[1];
+  return {e.Op("GatherV2", {e[0], places, e.Int(-1)}, {{"batch_dims", int64_t{-1}}}), places};
 }
 
 // The exact answer is a good enough approximation. The operands end with their initial values.

@@ -91,11 +91,11 @@ std::string NameOf(Activation activation) {
 bool FollowsRelu(mlir::Value x) {
   while (mlir::Operation* op = x.getDefiningOp()) {
     if (IsAnyOf(op, {"Relu", "Relu6"})) return true;
-    if (OpName(op).starts_with('_')) {
+    if (OpName(op).starts_with('_') && !Is(op, "_HloMaxPool")) {
       return Attr<std::string>(op, "activation").starts_with("Relu");
     }
     if (!IsAnyOf(op, {"ExpandDims", "MaxPool", "Pad", "Reshape", "Slice", "SplitV", "Squeeze",
-                      "StridedSlice", "Transpose"})) {
+                      "StridedSlice", "Transpose", "_HloMaxPool"})) {
       break;
     }
     x = op->getOperand(0);

@@ -45,9 +45,9 @@ bool KeepsOnlyUntouchedAxes(mlir::Operation* op) {
 
 // The same holds of these for the first axis.
 bool WorksWithinFirstOperand(mlir::Operation* op) {
-  return IsAnyOf(
-      op, {"AvgPool", "Conv2D", "DepthwiseConv2dNative", "MaxPool", "Reshape", "ResizeBilinear",
-           "TopKV2", "_DenseFeatures", "_FindFeatures", "_IntegerConv", "_IntegerMatMul"});
+  return IsAnyOf(op, {"AvgPool", "Conv2D", "DepthwiseConv2dNative", "MaxPool", "Reshape",
+                      "ResizeBilinear", "TopKV2", "_DenseFeatures", "_FindFeatures", "_HloMaxPool",
+                      "_ZeroPaddedAvgPool", "_IntegerConv", "_IntegerMatMul"});
 }
 
 // Parameters for each channel would make the size of their axis known, so it is not that of the
@@ -58,10 +58,29 @@ bool Quantizes(mlir::Operation* op) {
                       "UniformRequantize", "_Quantize", "_Rescale"});
 }
 
+// The axis, if `value` is simply the size of an axis of an input.
+std::optional<int64_t> MeasuredAxis(mlir::Value value) {
+  while (mlir::Operation* cast = Producer(value, "Cast")) value = cast->getOperand(0);
+  mlir::Operation* pick = Producer(value, "GatherV2");
+  mlir::Operation* shape = pick == nullptr ? nullptr : Producer(pick->getOperand(0), "Shape");
+  if (shape == nullptr || !llvm::isa<mlir::BlockArgument>(shape->getOperand(0))) return {};
+  return ConstantInt(pick->getOperand(1));
+}
+
+// JAX asserts that inputs are not empty, and that they agree in size. Joining rows breaks neither.
+bool HoldsOfAnyBatch(mlir::Operation& op) {
+  mlir::Operation* test = Is(&op, "_HloAssert") ? op.getOperand(0).getDefiningOp() : nullptr;
+  if (!IsAnyOf(test, {"Equal", "GreaterEqual"})) return false;
+  const std::optional<int64_t> axis = MeasuredAxis(test->getOperand(0));
+  return axis && (Is(test, "Equal") ? axis == MeasuredAxis(test->getOperand(1))
+                                    : ConstantInt(test->getOperand(1)) == 1);
+}
+
 // Rows that run apart could see different values of a variable, or different random numbers. A
 // static table never changes, though. A loop counts as a check, but that ties no rows together.
 bool HasEffects(mlir::Operation& op) {
   if (IsAnyOf(&op, {"HashTableV2", "LookupTableFindV2", "_VocabularyFeatureBag"})) return false;
+  if (HoldsOfAnyBatch(op)) return false;
   if (!Is(&op, "WhileRegion")) return EffectsOf(&op) != Effects::kNone;
   return llvm::any_of(op.getRegions(), [](mlir::Region& region) {
     return llvm::any_of(OpsBeforeYield(region.front()), HasEffects);

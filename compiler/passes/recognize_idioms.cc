@@ -49,6 +49,12 @@ bool KeepReducedAxis(mlir::Operation* op, Rewriter& rewriter) {
   return kept && HaveSameShape(kept, op->getResult(0)) && rewriter.Replace(op, kept);
 }
 
+// Where sizes are dynamic, adding an axis of size one is spelled as a broadcast.
+bool DropIdleBroadcast(mlir::Operation* op, Rewriter& rewriter) {
+  return Is(op, "BroadcastTo") && HaveSameShape(op->getOperand(0), op->getResult(0)) &&
+         rewriter.Replace(op, op->getOperand(0));
+}
+
 bool RecognizeMean(mlir::Operation* op, Rewriter& rewriter) {
   mlir::Operation* sum = Is(op, "RealDiv") ? FusibleProducer(op->getOperand(0), "Sum") : nullptr;
   if (sum == nullptr || DTypeOf(op->getResult(0)) != DType::kFloat32) return false;
@@ -129,7 +135,8 @@ bool RecognizeLookup(mlir::Operation* op, Rewriter& rewriter) {
 
 absl::Status RecognizeIdioms(mlir::ModuleOp module) {
   // The first rule copies ops, whose twins must merge before the others count uses.
-  if (ApplyRules(module, {KeepReducedAxis})) TENON_RETURN_IF_ERROR(Simplify(module));
+  if (ApplyRules(module, {KeepReducedAxis, DropIdleBroadcast}))
+    TENON_RETURN_IF_ERROR(Simplify(module));
   ApplyRules(module, {RecognizeMean, RecognizeSoftmax, RecognizeSigmoid, RecognizeLookup});
   return absl::OkStatus();
 }

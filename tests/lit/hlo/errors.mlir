@@ -1,0 +1,62 @@
+// RUN: not tenon compile %s -o %t --function lacking 2>&1 | FileCheck %s --check-prefix=LACKING
+// RUN: not tenon compile %s -o %t --function dot 2>&1 | FileCheck %s --check-prefix=DOT
+// RUN: not tenon compile %s -o %t --function gather 2>&1 | FileCheck %s --check-prefix=GATHER
+// RUN: not tenon compile %s -o %t --function arity 2>&1 | FileCheck %s --check-prefix=ARITY
+// RUN: not tenon compile %s -o %t --function declared 2>&1 | FileCheck %s --check-prefix=DECLARED
+// RUN: not tenon compile %s -o %t --function reducer 2>&1 | FileCheck %s --check-prefix=REDUCER
+// RUN: not tenon compile %s -o %t --function message 2>&1 | FileCheck %s --check-prefix=MESSAGE
+!x = tensor<2x3xf32>
+
+// LACKING: UNIMPLEMENTED: the model uses what Tenon does not support:
+// LACKING-NEXT: stablehlo.collective_permute at
+// LACKING-NEXT: stablehlo.custom_call @lapack_sgetrf at
+// LACKING-NEXT: tf.XlaRecv at
+// LACKING-NEXT: the type tensor<2x3xf8E5M2> at
+// LACKING-NOT: stablehlo.convert
+func.func @lacking(%x: !x) -> (!x, !x, !x) {
+  %0 = "stablehlo.collective_permute"(%x) : (!x) -> !x
+  %1 = stablehlo.custom_call @lapack_sgetrf(%0) : (!x) -> !x
+  %2 = "tf.XlaRecv"() : () -> !x
+  %3 = stablehlo.convert %x : (!x) -> tensor<2x3xf8E5M2>
+  %4 = stablehlo.convert %3 : (tensor<2x3xf8E5M2>) -> !x
+  return %1, %2, %4 : !x, !x, !x
+}
+
+// DOT: INVALID_ARGUMENT: {{.*}}errors.mlir:[[@LINE+2]]:{{.*}} the batching and contracting axes of [2,3] and [2,3] do not match
+func.func @dot(%x: !x) -> !x {
+  %0 = stablehlo.dot_general %x, %x, contracting_dims = [1] x [0] : (!x, !x) -> !x
+  return %0 : !x
+}
+
+// GATHER: INVALID_ARGUMENT: {{.*}} axis 2 among the indexed and batching axes is repeated or outside [0, 2)
+func.func @gather(%x: !x, %i: tensor<1xi32>) -> !x {
+  %0 = "stablehlo.gather"(%x, %i) {dimension_numbers = #stablehlo.gather<offset_dims = [0, 1], start_index_map = [2]>,
+      slice_sizes = array<i64: 2, 3>} : (!x, tensor<1xi32>) -> !x
+  return %0 : !x
+}
+
+// ARITY: INVALID_ARGUMENT: {{.*}} stablehlo.add: it cannot have 1 operands
+func.func @arity(%x: !x) -> !x {
+  %0 = stablehlo.add %x : !x
+  return %0 : !x
+}
+
+// DECLARED: INVALID_ARGUMENT: {{.*}} it gives float32[3,2], not float32[2,3]
+func.func @declared(%x: !x) -> !x {
+  %0 = stablehlo.transpose %x, dims = [1, 0] : (!x) -> !x
+  return %0 : !x
+}
+
+// REDUCER: INVALID_ARGUMENT: {{.*}} its computation must take the scalars (float32, float32)
+func.func @reducer(%x: !x, %zero: tensor<f32>) -> tensor<2xf32> {
+  %0 = "stablehlo.reduce"(%x, %zero) ({
+    stablehlo.return %zero : tensor<f32>
+  }) {dimensions = array<i64: 1>} : (!x, tensor<f32>) -> tensor<2xf32>
+  return %0 : tensor<2xf32>
+}
+
+// MESSAGE: INVALID_ARGUMENT: {{.*}} dimension_numbers is damaged
+func.func @message(%x: !x) -> !x {
+  %0 = "tf.XlaDot"(%x, %x) {dimension_numbers = "\0A\7F"} : (!x, !x) -> !x
+  return %0 : !x
+}
