@@ -1,5 +1,5 @@
-// The same blocks in StableHLO and in the tf dialect. The two take turns, so that the counter
-// `ratio` holds on a busy machine too.
+// The same blocks in StableHLO and in the tf dialect, on one thread. The two take turns, so that
+// the counter `ratio` holds on a busy machine too.
 #include <chrono>
 #include <random>
 #include <vector>
@@ -14,7 +14,7 @@ namespace {
 
 absl::StatusOr<Model> Load(const std::string& source) {
   TENON_ASSIGN_OR_RETURN(const std::string bytes, Compile(ModelSource::Text(source)));
-  return Model::LoadFromMemory(bytes);
+  return Model::LoadFromMemory(bytes, {.threads = 1});
 }
 
 void StableHloAgainstTf(benchmark::State& state, const TwinModel& twins) {

@@ -19,12 +19,9 @@ Values Case(Lowering& e) { return WithRegions(e, "tf.CaseRegion"); }
 Values Assuming(Lowering& e) {
   mlir::Block& body = e.body();
   if (body.getNumArguments() > 0) return e.Fail("its region cannot have arguments");
-  // The last op is a tf.Yield, unless the text left out one without operands.
-  const bool yields = Is(&body.back(), "Yield");
-  const Values results = yields ? Values(body.back().getOperands()) : Values();
+  const Values results(body.back().getOperands());
   e.op()->getBlock()->getOperations().splice(e.op()->getIterator(), body.getOperations(),
-                                             body.begin(),
-                                             yields ? std::prev(body.end()) : body.end());
+                                             body.begin(), std::prev(body.end()));
   return results;
 }
 

@@ -176,8 +176,7 @@ absl::Status FlattenTypes(mlir::ModuleOp module) {
   for (FuncOp function : module.getOps<FuncOp>()) {
     if (function.isExternal()) continue;
     TENON_RETURN_IF_ERROR(CheckOrder(function));
-    if (mlir::Operation* last = &function.front().back();
-        NameOf(last) == "return" && last->use_empty()) {
+    if (mlir::Operation* last = &function.front().back(); NameOf(last) == "return") {
       mlir::OpBuilder builder(last);
       mlir::func::ReturnOp::create(builder, last->getLoc(), last->getOperands());
       last->erase();

@@ -7,10 +7,18 @@
 namespace tenon::compiler::hlo {
 namespace {
 
+// Most of these are ops that MLIR does not know.
+bool IsTerminator(mlir::Operation& op) {
+  const llvm::StringRef name = op.getName().stripDialect();
+  return op.getNumResults() == 0 &&
+         llvm::is_contained({"Yield", "assuming_yield", "fetch", "return", "return_v1", "yield"},
+                            name);
+}
+
 absl::Status CheckRegions(mlir::Operation* parent, llvm::DenseSet<mlir::Value>& visible) {
   for (mlir::Region& region : parent->getRegions()) {
-    if (!region.hasOneBlock() || region.front().empty()) {
-      return At(parent, InvalidArgument("a region is not one block of ops"));
+    if (!region.hasOneBlock() || region.front().empty() || !IsTerminator(region.front().back())) {
+      return At(parent, InvalidArgument("a region is not one block that ends with a return"));
     }
     visible.insert_range(region.getArguments());
     for (mlir::Operation& op : region.front()) {

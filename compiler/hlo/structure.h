@@ -14,7 +14,7 @@ llvm::StringRef NameOf(mlir::Operation* op);
 bool IsHlo(mlir::Operation* op);
 
 // Checks what MLIR does not within ops that it does not know: that each region is one block with
-// an op in it, and that each value is defined before, and in sight of, its users.
+// a terminator, and that each value is defined before, and in sight of, its users.
 absl::Status CheckOrder(mlir::Operation* function);
 
 // Puts an op with another name, and `more_regions` empty regions after its own, in the place of

@@ -392,10 +392,19 @@ class OpParser {
   ParseResult ParseAssuming() {
     llvm::SmallVector<mlir::Type> results;
     const mlir::Type witness = builder_.getI1Type();
-    return failure(parser_.parseOperand(operands_.emplace_back()) ||
-                   parser_.parseOptionalArrowTypeList(results) ||
-                   Resolve(llvm::ArrayRef(witness), results) ||
-                   parser_.parseRegion(*state_.addRegion()) || ParseAttributes());
+    mlir::Region& body = *state_.addRegion();
+    if (parser_.parseOperand(operands_.emplace_back()) ||
+        parser_.parseOptionalArrowTypeList(results) || Resolve(llvm::ArrayRef(witness), results) ||
+        parser_.parseRegion(body)) {
+      return failure();
+    }
+    // A yield of nothing is not printed.
+    const mlir::OperationState yield(state_.location, "shape.assuming_yield");
+    mlir::Block& block = body.empty() ? body.emplaceBlock() : body.back();
+    if (results.empty() && (block.empty() || block.back().getName() != yield.name)) {
+      block.push_back(mlir::Operation::create(yield));
+    }
+    return ParseAttributes();
   }
 
   ParseResult ParseWhile() {

@@ -1,10 +1,11 @@
-// RUN: not tenon compile %s -o %t --function lacking 2>&1 | FileCheck %s --check-prefix=LACKING
-// RUN: not tenon compile %s -o %t --function dot 2>&1 | FileCheck %s --check-prefix=DOT
-// RUN: not tenon compile %s -o %t --function gather 2>&1 | FileCheck %s --check-prefix=GATHER
-// RUN: not tenon compile %s -o %t --function arity 2>&1 | FileCheck %s --check-prefix=ARITY
-// RUN: not tenon compile %s -o %t --function declared 2>&1 | FileCheck %s --check-prefix=DECLARED
-// RUN: not tenon compile %s -o %t --function reducer 2>&1 | FileCheck %s --check-prefix=REDUCER
-// RUN: not tenon compile %s -o %t --function message 2>&1 | FileCheck %s --check-prefix=MESSAGE
+// RUN: not tenon compile %s -o %t --section 0 --function lacking 2>&1 | FileCheck %s --check-prefix=LACKING
+// RUN: not tenon compile %s -o %t --section 0 --function dot 2>&1 | FileCheck %s --check-prefix=DOT
+// RUN: not tenon compile %s -o %t --section 0 --function gather 2>&1 | FileCheck %s --check-prefix=GATHER
+// RUN: not tenon compile %s -o %t --section 0 --function arity 2>&1 | FileCheck %s --check-prefix=ARITY
+// RUN: not tenon compile %s -o %t --section 0 --function declared 2>&1 | FileCheck %s --check-prefix=DECLARED
+// RUN: not tenon compile %s -o %t --section 0 --function reducer 2>&1 | FileCheck %s --check-prefix=REDUCER
+// RUN: not tenon compile %s -o %t --section 0 --function message 2>&1 | FileCheck %s --check-prefix=MESSAGE
+// RUN: not tenon compile %s -o %t --section 1 2>&1 | FileCheck %s --check-prefix=UNENDED
 !x = tensor<2x3xf32>
 
 // LACKING: UNIMPLEMENTED: the model uses what Tenon does not support:
@@ -59,4 +60,15 @@ func.func @reducer(%x: !x, %zero: tensor<f32>) -> tensor<2xf32> {
 func.func @message(%x: !x) -> !x {
   %0 = "tf.XlaDot"(%x, %x) {dimension_numbers = "\0A\7F"} : (!x, !x) -> !x
   return %0 : !x
+}
+
+// -----
+
+// UNENDED: INVALID_ARGUMENT: {{.*}} a region is not one block that ends with a return
+func.func @main(%x: tensor<f32>) -> tensor<f32> {
+  %0 = "stablehlo.map"(%x) ({
+  ^entry(%a: tensor<f32>):
+    stablehlo.abs %a : tensor<f32>
+  }) : (tensor<f32>) -> tensor<f32>
+  return %0 : tensor<f32>
 }
