@@ -237,7 +237,7 @@ def keras_preprocessing(folder: str) -> dict[str, Arrays]:
                                    for f in features])
     return export_keras(folder, [text, city, age, code], layers.Dense(2)(joined), {
         "text": np.array([[b"the CAT sat down!"], [b""]]), "city": np.array([[b"lima"], [b"rome"]]),
-        "age": np.float32([[19], [33]]), "code": np.array([[9], [4]])})
+        "age": np.array([[19], [33]], np.float32), "code": np.array([[9], [4]])})
 
 
 @large
