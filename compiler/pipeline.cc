@@ -33,6 +33,7 @@ constexpr Pass kTfPasses[] = {
     {"tenon-infer-shapes", kNever, InferShapesOnce, "Infer shapes, and name unknown sizes"},
     kSimplify,
     {"tenon-freeze-variables", kOptimizing, FreezeVariables, "Make unwritten variables constants"},
+    {"tenon-require-ranks", kOptimizing, RequireRanks, "Give operands the one rank that can work"},
     {"tenon-recognize-idioms", kFusing, RecognizeIdioms, "Find the ops that XLA programs spell out"},
     {"tenon-lower-einsums", kFusing, LowerEinsums, "Make plain products of Einsums with weights"},
 

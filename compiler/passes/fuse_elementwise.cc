@@ -3,6 +3,7 @@
 
 #include "compiler/ir/columns.h"
 #include "compiler/ir/rewriter.h"
+#include "compiler/passes/epilogue.h"
 #include "compiler/passes/passes.h"
 #include "llvm/ADT/DenseMap.h"
 #include "ops/math/fused_program.h"
@@ -222,6 +223,26 @@ bool ExpandSmallPower(mlir::Operation* op, Rewriter& rewriter) {
       op, exponent == 2.0 ? square : rewriter.Build("Mul", {square, op->getOperand(0)}));
 }
 
+// where(x > 0, x, x * slopes) is a PReLU. Without its booleans it can be fused.
+bool ExpandParametricRelu(mlir::Operation* op, Rewriter& rewriter) {
+  if (!IsAnyOf(op, {"Select", "SelectV2"}) || !IsFloatTensor(op->getResult(0))) return false;
+  const mlir::Value x = op->getOperand(1);
+  mlir::Operation* test = op->getOperand(0).getDefiningOp();
+  mlir::Operation* scaled = FusibleProducer(op->getOperand(2), "Mul");
+  if (!IsAnyOf(test, {"Greater", "GreaterEqual"}) || test->getOperand(0) != x ||
+      UniformValue(test->getOperand(1)) != 0.0 || RankOf(test->getOperand(1)) != 0 ||
+      scaled == nullptr || !llvm::is_contained(scaled->getOperands(), x) ||
+      !HaveSameShape(x, scaled->getResult(0))) {
+    return false;
+  }
+  const mlir::Value slopes = scaled->getOperand(scaled->getOperand(0) == x ? 1 : 0);
+  const std::optional<Tensor> values = ConstantOf(slopes);
+  if (!values || !AreFinite(values->values<float>())) return false;
+  const mlir::Value below = rewriter.Build("Minimum", {x, test->getOperand(1)});
+  return rewriter.Replace(op, rewriter.Build("AddV2", {rewriter.Build("Mul", {below, slopes}),
+                                                       rewriter.Build("Relu", x)}));
+}
+
 // A fused reduction keeps its axis. Dropping it afterwards costs nothing.
 bool KeepReducedAxis(mlir::Operation* op, Rewriter& rewriter) {
   const FloatFunction function = simd::FunctionNamed(OpName(op));
@@ -264,7 +285,8 @@ bool MultiplyOutWeightedSum(mlir::Operation* op, Rewriter& rewriter) {
 }  // namespace
 
 absl::Status FuseElementwise(mlir::ModuleOp module) {
-  ApplyRules(module, {ExpandSmallPower, MultiplyOutWeightedSum, KeepReducedAxis});
+  ApplyRules(module,
+             {ExpandSmallPower, ExpandParametricRelu, MultiplyOutWeightedSum, KeepReducedAxis});
   module.walk([](mlir::Block* block) {
     for (Cluster& cluster : FindClusters(*block)) Fuse(cluster.ops);
   });

@@ -24,6 +24,13 @@ PartialShape ForgetNamesFrom(int64_t first_name, PartialShape shape) {
   return shape;
 }
 
+// What a list op's `element_shape` operand says.
+PartialShape ElementShapeIn(const StaticOperand& operand) {
+  if (!HasValue(operand) || operand.value.rank() != 1) return std::nullopt;
+  const Shape sizes(IntsOf(operand.value));
+  return operand.has_symbols ? sizes : WithoutNames(sizes);
+}
+
 class ShapeInference {
  public:
   ShapeInference(FuncOp function, VariableShapes& variables)
@@ -112,8 +119,12 @@ class ShapeInference {
 
   // A rule that fails leaves its results unknown: the op may sit in a branch that is never taken.
   void InferOp(mlir::Operation* op) {
-    const auto operands =
+    auto operands =
         llvm::map_to_vector<4>(op->getOperands(), [&](mlir::Value v) { return Describe(v); });
+    // These two give their results a shape whatever their operand has.
+    if (IsAnyOf(op, {"EnsureShape", "Reshape"}) && !operands.empty() && !operands[0].shape) {
+      operands[0].shape = Is(op, "Reshape") ? Shape{kUnknownSize} : Attr<PartialShape>(op, "shape");
+    }
     llvm::SmallVector<StaticOperand, 2> results(op->getNumResults());
     if (const absl::StatusOr<std::unique_ptr<BoundOp>> bound = Bind(op); bound.ok()) {
       if (const absl::StatusOr<Inference> inference = InferShapes(**bound, operands);
@@ -174,10 +185,7 @@ class ShapeInference {
     if (operands.empty()) return;
     const PartialShape first = Get(op->getOperand(0));
     if (IsAnyOf(op, {"TensorListReserve", "EmptyTensorList"})) {
-      if (HasValue(operands[0]) && operands[0].value.rank() == 1) {
-        const Shape sizes(IntsOf(operands[0].value));
-        shape = operands[0].has_symbols ? sizes : WithoutNames(sizes);
-      }
+      shape = ElementShapeIn(operands[0]);
     } else if (Is(op, "TensorListFromTensor")) {
       if (first && first->rank() > 0) shape = first->Slice(1);
     } else if (IsAnyOf(op, {"TensorListSetItem", "TensorListPushBack"})) {
@@ -185,9 +193,9 @@ class ShapeInference {
                                                : Join(first, Get(op->getOperands().back()));
     } else if (Is(op, "Identity") || (Is(op, "TensorListGetItem") && !IsList(op->getResult(0)))) {
       shape = first;
-    } else if (Is(op, "TensorListStack") && first) {
-      shape = first;
-      shape->Insert(0, std::max(kUnknownSize, Attr<int64_t>(op, "num_elements")));
+    } else if (Is(op, "TensorListStack") && operands.size() == 2) {
+      shape = first ? first : ElementShapeIn(operands[1]);
+      if (shape) shape->Insert(0, std::max(kUnknownSize, Attr<int64_t>(op, "num_elements")));
     }
   }
 
@@ -211,9 +219,10 @@ class ShapeInference {
     }
     SetAll(loop->getRegion(0).getArguments(), shapes);
     InferBlock(loop->getRegion(0).front(), depth);
-    // A list whose every item the loop has set holds what the body made.
+    // A list whose every item the loop has set holds what the body made. With no trip it can be
+    // stacked only if all of that shape is declared.
     const std::optional<Counting> counting = CountingOf(loop);
-    for (unsigned i = 0; counting && counting->trips > 0 && i < shapes.size(); ++i) {
+    for (unsigned i = 0; counting && i < shapes.size(); ++i) {
       const std::optional<Collection> list = CollectionOf(loop, i);
       if (list && list->HasOneItemPerTrip(*counting)) {
         shapes[i] = ForgetNamesFrom(first_inner_name, Get(list->item()));

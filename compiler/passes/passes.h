@@ -12,6 +12,7 @@ absl::Status Inline(mlir::ModuleOp module);
 absl::Status InferShapesOnce(mlir::ModuleOp module);
 absl::Status Simplify(mlir::ModuleOp module);
 absl::Status FreezeVariables(mlir::ModuleOp module);
+absl::Status RequireRanks(mlir::ModuleOp module);
 absl::Status OptimizeLoops(mlir::ModuleOp module);
 absl::Status PushSlices(mlir::ModuleOp module);
 absl::Status FindIndependentRows(mlir::ModuleOp module);

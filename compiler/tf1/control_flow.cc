@@ -154,7 +154,7 @@ class Emitter {
     }
     if (llvm::isa<LoopCondOp>(node)) node->getResult(0).replaceAllUsesWith(node->getOperand(0));
     auto island = llvm::dyn_cast<IslandOp>(node);
-    if (!island || (Is(WrappedBy(node), "Identity") && node->getResult(0).use_empty())) return;
+    if (!island || (IsCopy(WrappedBy(node)) && node->getResult(0).use_empty())) return;
     mlir::Block& block = *island.getBody();
     while (&block.front() != &block.back()) block.front().moveBefore(before);
     island.getOutputs().replaceAllUsesWith(DataOperands(&block.back()));

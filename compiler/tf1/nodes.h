@@ -9,6 +9,7 @@
 
 #include "compiler/dialects/tf_executor.h"
 #include "compiler/ir/locations.h"
+#include "compiler/ir/ops.h"
 
 namespace tenon::compiler::tf1 {
 
@@ -43,6 +44,11 @@ inline mlir::Operation* WrappedBy(mlir::Operation* node) {
   mlir::Operation* op = &island.getBody()->front();
   const bool is_yielded = llvm::equal(op->getResults(), island.getBody()->back().getOperands());
   return is_yielded && op->getNumResults() == 1 ? op : nullptr;
+}
+
+// A placeholder that is still in the graph is not fed, so it has its default.
+inline bool IsCopy(mlir::Operation* op) {
+  return IsAnyOf(op, {"Identity", "PlaceholderWithDefault"}) && op->getNumOperands() == 1;
 }
 
 inline bool IsBackEdge(mlir::Value value) {

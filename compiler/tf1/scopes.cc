@@ -206,7 +206,7 @@ class ScopeFinder {
     if (llvm::isa<SinkOp>(node)) sink_scopes_[node] = fact.alive;
 
     mlir::Operation* wrapped = WrappedBy(node);
-    const bool copies = Is(wrapped, "Identity") && wrapped->getNumOperands() == 1;
+    const bool copies = IsCopy(wrapped);
     if (copies) NoteCopy(node->getResult(0), wrapped->getOperand(0));
     Scope* scope = copies || Is(wrapped, "Const") || IsEmptyIsland(node) ? fact.home : fact.alive;
     Place(node, scope, {fact.alive, scope});

@@ -1,5 +1,6 @@
 // Choosing between two tensors, element by element.
 #include <array>
+#include <type_traits>
 
 #include "ops/engines/elementwise.h"
 #include "ops/math/register.h"
@@ -8,7 +9,12 @@ namespace tenon {
 namespace {
 
 struct Choose {
-  auto operator()(bool condition, auto yes, auto no) const { return condition ? yes : no; }
+  template <typename Bits>
+  Bits operator()(bool condition, Bits yes, Bits no) const {
+    // A branch would be mispredicted, and the compiler does not vectorize a choice of two loads.
+    if constexpr (std::is_integral_v<Bits>) return no ^ ((yes ^ no) & -Bits{condition});
+    return condition ? yes : no;
+  }
 };
 
 template <typename Bits>

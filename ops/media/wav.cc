@@ -65,6 +65,7 @@ struct DecodeWav {
   }
 
   absl::Status InferShapes(PrepareContext& c) const {
+    TENON_RETURN_IF_ERROR(CheckRank("contents", c.shape(0), 0));
     c.SetOutput(0, {desired_samples, desired_channels});
     c.SetOutput(1, {});
     return absl::OkStatus();

@@ -40,6 +40,19 @@ void Convert(const void* from, int64_t count, [[maybe_unused]] bool conjugate, v
   }
 }
 
+// With one sum, each addition would wait for the one before.
+template <typename Wide>
+Wide DotProduct(const Wide* a, int64_t a_step, const Wide* b, int64_t b_step, int64_t count) {
+  constexpr int kSums = 4;
+  Wide sums[kSums] = {};
+  int64_t k = 0;
+  for (; k + kSums <= count; k += kSums) {
+    for (int i = 0; i < kSums; ++i) sums[i] += a[(k + i) * a_step] * b[(k + i) * b_step];
+  }
+  for (; k < count; ++k) sums[0] += a[k * a_step] * b[k * b_step];
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
 template <typename Wide>
 void MultiplyRows(const ProductLayout& layout, const Wide* a, const Wide* b, Wide* c, int64_t begin,
                   int64_t end) {
@@ -47,6 +60,11 @@ void MultiplyRows(const ProductLayout& layout, const Wide* a, const Wide* b, Wid
     const ProductLayout::Offsets offsets = layout.OffsetsOf(index / layout.m);
     const int64_t row = index % layout.m;
     Wide* sums = c + offsets.c + row * layout.c_row;
+    if (layout.n == 1) {
+      *sums = DotProduct(a + offsets.a + row * layout.a_row, layout.a_column, b + offsets.b,
+                         layout.b_row, layout.k);
+      continue;
+    }
     std::fill_n(sums, layout.n, Wide{0});
     for (int64_t k = 0; k < layout.k; ++k) {
       const Wide factor = a[offsets.a + row * layout.a_row + k * layout.a_column];

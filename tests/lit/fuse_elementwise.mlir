@@ -97,3 +97,19 @@ func.func @a_late_op_moves_up(%x: tensor<?x8xf32>, %w: tensor<4x4xf32>) -> (tens
   %c = "tf.Mul"(%parts#1, %two) : (tensor<?x4xf32>, tensor<f32>) -> tensor<?x4xf32>
   return %b, %c : tensor<?x4xf32>, tensor<?x4xf32>
 }
+
+// CHECK-LABEL: func.func @parametric_relu
+// CHECK: "tf._Fused"(%arg0,
+// CHECK-SAME: "Minimum 0 1", "Mul 3 2", "Relu 0", "AddV2 4 5"
+// CHECK: "tf.Select"
+func.func @parametric_relu(%x: tensor<?x2xf32>, %y: tensor<?x2xf32>) -> (tensor<?x2xf32>, tensor<?x2xf32>) {
+  %zero = "tf.Const"() {value = dense<0.0> : tensor<f32>} : () -> tensor<f32>
+  %slopes = "tf.Const"() {value = dense<[0.5, -2.0]> : tensor<2xf32>} : () -> tensor<2xf32>
+  %positive = "tf.Greater"(%x, %zero) : (tensor<?x2xf32>, tensor<f32>) -> tensor<?x2xi1>
+  %0 = "tf.Mul"(%slopes, %x) : (tensor<2xf32>, tensor<?x2xf32>) -> tensor<?x2xf32>
+  %1 = "tf.Select"(%positive, %x, %0) : (tensor<?x2xi1>, tensor<?x2xf32>, tensor<?x2xf32>) -> tensor<?x2xf32>
+  // This one chooses by another tensor's sign.
+  %2 = "tf.Mul"(%slopes, %y) : (tensor<2xf32>, tensor<?x2xf32>) -> tensor<?x2xf32>
+  %3 = "tf.Select"(%positive, %y, %2) : (tensor<?x2xi1>, tensor<?x2xf32>, tensor<?x2xf32>) -> tensor<?x2xf32>
+  return %1, %3 : tensor<?x2xf32>, tensor<?x2xf32>
+}

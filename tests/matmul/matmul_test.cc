@@ -91,6 +91,23 @@ TEST(BatchMatMul, MatchesPlainLoopsOnEveryTarget) {
   }
 }
 
+TEST(BatchMatMul, MatchesPlainLoopsInDouble) {
+  const Axes swapped = {0, 1, 3, 2};
+  const auto cast = [](const Tensor& x, DType to) {
+    return Apply("Cast", {x}, {.output_types = {to}});
+  };
+  for (int seed = 0; seed < 60; ++seed) {
+    std::mt19937 random(seed);
+    const auto [a, b] = RandomOperands(random);
+    const bool adj_x = seed % 2 == 1;
+    const Tensor got =
+        Apply("BatchMatMulV2",
+              {cast(adj_x ? Transposed(a, swapped) : a, DType::kFloat64), cast(b, DType::kFloat64)},
+              {.attributes = {{"adj_x", adj_x}}});
+    ASSERT_TRUE(Near(cast(got, DType::kFloat32), PlainProduct(a, b), 1e-6)) << "seed " << seed;
+  }
+}
+
 TEST(TransposedMatMul, HasTheBitsOfTheOpsThatItStandsFor) {
   for (int seed = 0; seed < 100; ++seed) {
     std::mt19937 random(seed);
