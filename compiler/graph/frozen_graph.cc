@@ -12,6 +12,8 @@ namespace {
 // Freezing and training leave such nodes without a reader, and nobody would want their results.
 bool IsLeftover(const proto::Node& node, const NodeGraph& graph) {
   const llvm::StringRef op = PlainOpOf(node);
+  // So TensorFlow 2 names the nodes that it makes of a While or an If: "while/exit/_40".
+  if (llvm::StringRef(node.name()).rtrim("0123456789").ends_with("/_")) return true;
   if (op == "Identity" && node.input_size() > 0) {
     const int source = graph.Find(TensorName::Of(node.input(0)).node);
     if (source < 0) return false;

@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 import numpy as np
 import tensorflow.compat.v1 as tf
+from tensorflow.python.framework import convert_to_constants
 
 Results = list[tf.Tensor]
 
@@ -125,9 +126,31 @@ def write(folder: pathlib.Path, name: str, build: Callable[..., Results]) -> Non
             np.savez(folder / f"{name}{i}.npz", *session.run(results, dict(zip(inputs, request))))
 
 
+def write_frozen(folder: pathlib.Path) -> None:
+    """Freezing a TensorFlow 2 function turns its While, If and Case into Switches and Merges."""
+    weights = tf.Variable([1.0, 2, 3], use_resource=True)
+
+    @tf.function
+    def model(x: tf.Tensor, p: tf.Tensor, n: tf.Tensor) -> tf.Tensor:
+        for _ in tf.range(n):
+            if p:
+                x = tf.tanh(x * weights)
+        return tf.switch_case(n, [lambda: tf.map_fn(tf.reduce_sum, x), lambda: x[0] + weights])
+
+    frozen = convert_to_constants.convert_variables_to_constants_v2(
+        model.get_concrete_function(tf.TensorSpec([None, 3]), tf.TensorSpec([], tf.bool),
+                                    tf.TensorSpec([], tf.int32)))
+    graph = frozen.graph.as_graph_def()
+    graph.ClearField("debug_info")
+    (folder / "frozen.pb").write_bytes(graph.SerializeToString(deterministic=True))
+    for i, request in enumerate(REQUESTS):
+        np.savez(folder / f"frozen{i}.npz", Identity=model(*map(tf.constant, request)))
+
+
 def main() -> None:
-    tf.disable_v2_behavior()
     folder = pathlib.Path(sys.argv[1])
+    write_frozen(folder)
+    tf.disable_v2_behavior()
     count = int(sys.argv[2]) if len(sys.argv) > 2 else 6
     for build in conditionals, arrays, recurrent, gradient, variables:
         write(folder, build.__name__, build)
