@@ -115,10 +115,17 @@ llvm::SmallVector<mlir::Value> CloneBody(mlir::Block& block, mlir::ValueRange ar
   return results;
 }
 
-void PassAsArgument(mlir::Value value, FuncOp function) {
-  value.replaceUsesWithIf(
-      function.front().addArgument(value.getType(), value.getLoc()),
-      [&](mlir::OpOperand& use) { return function->isAncestor(use.getOwner()); });
+void PassAsArguments(llvm::ArrayRef<mlir::Value> values, FuncOp function) {
+  mlir::IRMapping arguments;
+  for (mlir::Value value : values) {
+    arguments.map(value, function.front().addArgument(value.getType(), value.getLoc()));
+  }
+  // A value may have far more uses elsewhere than the function has operands.
+  function.walk([&](mlir::Operation* op) {
+    for (mlir::OpOperand& operand : op->getOpOperands()) {
+      if (const mlir::Value argument = arguments.lookupOrNull(operand.get())) operand.set(argument);
+    }
+  });
 }
 
 void EraseUnusedConstants(mlir::ModuleOp module) {

@@ -60,8 +60,8 @@ llvm::SmallVector<mlir::Value> CloneBody(mlir::Block& block, mlir::ValueRange ar
 void CopyConstantsInto(FuncOp function);
 void EraseUnusedConstants(mlir::ModuleOp module);
 
-// Adds an argument, which the function then reads in place of a value from another.
-void PassAsArgument(mlir::Value value, FuncOp function);
+// Adds arguments, which the function then reads in place of these values from another.
+void PassAsArguments(llvm::ArrayRef<mlir::Value> values, FuncOp function);
 
 }  // namespace tenon::compiler
 

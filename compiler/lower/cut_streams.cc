@@ -208,7 +208,7 @@ class StreamCutter {
     mlir::func::ReturnOp::create(builder_, function_.getLoc());
     CopyConstantsInto(callee);
     const llvm::SmallVector<mlir::Value> arguments = InputsOf(callee);
-    for (mlir::Value argument : arguments) PassAsArgument(argument, callee);
+    PassAsArguments(arguments, callee);
     UpdateType(callee);
 
     builder_.setInsertionPointToStart(&function_.front());

@@ -85,7 +85,7 @@ class Outliner {
     auto parent = op_->getParentOfType<FuncOp>();
     FuncOp function = AddFunction(symbols_, parent.getName() + "/" + role, parent);
     function.getBody().takeBody(region);
-    for (mlir::Value capture : captures_) PassAsArgument(capture, function);
+    PassAsArguments(captures_, function);
     mlir::Operation* yield = &function.front().back();
     mlir::OpBuilder builder(yield);
     mlir::func::ReturnOp::create(builder, yield->getLoc(), yield->getOperands());
