@@ -29,6 +29,7 @@ std::string_view SignatureOf(mlir::MLIRContext* context, std::string_view op) {
       .Case("_SwitchN", "T, int32 -> T...num_outs")
       .Case("Merge", "T... -> output: T, value_index: int32")
       .Case("LoopCond", "-> bool")
+      .Case("SparseMatMul", "-> float32")
       .Case("ReadFile", "-> string")
       .Case("RestoreV2", "-> any(dtypes)...")
       // The other tf.Xla* ops give one result, of the type T.

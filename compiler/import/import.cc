@@ -110,6 +110,7 @@ bool Declares(const OpDef* def, std::string_view name) {
 absl::Status Import(mlir::ModuleOp module, const CompileOptions& options,
                     const ModelFolder& folder) {
   Normalize(module);
+  ExpandCombinedOps(module);
   TENON_RETURN_IF_ERROR(ExpandConstants(module));
   module.walk(FillHugeSplat);  // The next step reads constants.
   TENON_RETURN_IF_ERROR(quant::LowerQuantizedAndTfl(module));

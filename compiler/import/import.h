@@ -34,6 +34,9 @@ void MergeProperties(mlir::ModuleOp module);
 // with Switches and Merges is only pruned.
 void Normalize(mlir::ModuleOp module);
 
+// Takes apart the ops that TensorFlow's graph optimizers make, such as FusedPadConv2D.
+void ExpandCombinedOps(mlir::ModuleOp module);
+
 // Makes sparse constants, and those spelled as a tensor_proto, dense.
 absl::Status ExpandConstants(mlir::ModuleOp module);
 
