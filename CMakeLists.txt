@@ -12,6 +12,7 @@ option(TENON_BUILD_PYTHON "Build the Python package, which needs the compiler" O
 option(TENON_INSTALL "Add the rules to install and package Tenon" ${PROJECT_IS_TOP_LEVEL})
 option(TENON_BUILD_TESTS "Build the tests" OFF)
 option(TENON_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(TENON_PRECOMPILE_HEADERS "Precompile the headers of other libraries" OFF)
 option(TENON_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -21,9 +21,24 @@ function(tenon_configure target)
   endif()
 endfunction()
 
-# The same for a part of the runtime, which must have no static initializers.
+# Has `target` parse the commonest headers, and those in the further arguments, only once. They are
+# all other libraries', so no edit of ours compiles them again.
+function(tenon_precompile target)
+  if(TENON_PRECOMPILE_HEADERS)
+    target_precompile_headers(${target} PRIVATE
+      <algorithm> <atomic> <complex> <functional> <map> <memory> <mutex> <optional> <span> <vector>
+      <absl/container/inlined_vector.h> <absl/functional/any_invocable.h> <absl/status/statusor.h>
+      <absl/time/time.h> ${ARGN})
+    # Else ccache could not reuse what was compiled with them.
+    target_compile_options(${target} PRIVATE
+      "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+  endif()
+endfunction()
+
+# As tenon_configure, for a part of the runtime, which must have no static initializers.
 function(tenon_configure_runtime target)
   tenon_configure(${target})
+  tenon_precompile(${target})
   target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_SOURCE_DIR}/cmake/shims)
 endfunction()
 

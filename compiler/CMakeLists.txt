@@ -66,6 +66,8 @@ target_link_libraries(tenon_protos PUBLIC protobuf::libprotobuf)
 tenon_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(tenon_compiler STATIC ${sources} ${generated})
 tenon_configure(tenon_compiler)
+tenon_precompile(tenon_compiler
+  <mlir/Dialect/Func/IR/FuncOps.h> <mlir/IR/Builders.h> <mlir/IR/BuiltinOps.h>)
 target_link_libraries(tenon_compiler PUBLIC tenon_api
   PRIVATE tenon_mlir tenon_protos absl::flat_hash_map absl::flat_hash_set absl::strings
           flatbuffers::flatbuffers_shared Snappy::snappy ${ISAL_LIBRARY})

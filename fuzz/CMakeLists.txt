@@ -3,6 +3,7 @@
 tenon_sources(support_sources ${CMAKE_CURRENT_SOURCE_DIR}/support)
 add_library(tenon_fuzz_support STATIC ${support_sources} ../tests/support/shape_rule.cc)
 tenon_configure(tenon_fuzz_support)
+tenon_precompile(tenon_fuzz_support)
 target_link_libraries(tenon_fuzz_support PUBLIC tenon_api tenon_tensor_files absl::strings)
 
 add_library(tenon_fuzz_main INTERFACE)
