@@ -2,6 +2,7 @@
 #include "compiler/hlo/artifact.h"
 #include "compiler/hlo/hlo.h"
 #include "compiler/hlo/syntax.h"
+#include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 
 namespace tenon::compiler::hlo {
