@@ -83,9 +83,10 @@ void Prune(mlir::Block& nodes) {
 }
 
 bool HasControlFlow(tf_executor::GraphOp graph) {
-  using namespace tf_executor;
   const auto find = [](mlir::Operation* op) {
-    return llvm::isa<SwitchOp, SwitchNOp, MergeOp, EnterOp, ExitOp, LoopCondOp, SourceOp>(op)
+    return llvm::isa<tf_executor::SwitchOp, tf_executor::SwitchNOp, tf_executor::MergeOp,
+                     tf_executor::EnterOp, tf_executor::ExitOp, tf_executor::LoopCondOp,
+                     tf_executor::SourceOp>(op)
                ? mlir::WalkResult::interrupt()
                : mlir::WalkResult::advance();
   };

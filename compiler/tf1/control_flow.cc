@@ -9,7 +9,12 @@
 namespace tenon::compiler::tf1 {
 namespace {
 
-using namespace tf_executor;
+using tf_executor::DataOperands;
+using tf_executor::GraphOp;
+using tf_executor::IslandOp;
+using tf_executor::LoopCondOp;
+using tf_executor::MergeOp;
+using tf_executor::SwitchOp;
 
 // A node, or a construct: a loop, or those nodes of a conditional's fork that edges connect.
 // Conditionals on one predicate share a fork, and one may need the other's results.

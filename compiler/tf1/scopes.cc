@@ -13,7 +13,19 @@
 namespace tenon::compiler::tf1 {
 namespace {
 
-using namespace tf_executor;
+using tf_executor::ControlTriggerOp;
+using tf_executor::DataOperands;
+using tf_executor::EnterOp;
+using tf_executor::ExitOp;
+using tf_executor::GraphOp;
+using tf_executor::IslandOp;
+using tf_executor::LoopCondOp;
+using tf_executor::MergeOp;
+using tf_executor::SinkOp;
+using tf_executor::SourceOp;
+using tf_executor::SwitchNOp;
+using tf_executor::SwitchOp;
+using tf_executor::TfExecutorDialect;
 
 // Later passes recurse into regions.
 constexpr int kMaxNesting = 1000;
