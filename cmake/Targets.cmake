@@ -14,6 +14,8 @@ function(tenon_configure target)
     # A host that names no build type still wants fast kernels.
     $<$<CONFIG:>:-O2>
     -Wall -Wextra -Wno-missing-field-initializers
+    # GCC takes the copying of an InlinedVector's spare room for a fault.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized -Wno-maybe-uninitialized>
     $<$<BOOL:${TENON_WERROR}>:-Werror>)
   get_target_property(type ${target} TYPE)
   if(type STREQUAL "EXECUTABLE" AND CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
