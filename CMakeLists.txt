@@ -7,7 +7,7 @@ project(tenon VERSION ${version} DESCRIPTION "Runs TensorFlow models without Ten
 
 option(TENON_BUILD_COMPILER "Build the compiler and the tools, which need LLVM and MLIR"
   ${PROJECT_IS_TOP_LEVEL})
-option(TENON_IMAGE_CODECS "Build the ops that decode JPEG, PNG, GIF and BMP files" ON)
+option(TENON_IMAGE_CODECS "Build the ops that decode and encode image files" ON)
 option(TENON_BUILD_PYTHON "Build the Python package, which needs the compiler" OFF)
 option(TENON_INSTALL "Add the rules to install and package Tenon" ${PROJECT_IS_TOP_LEVEL})
 option(TENON_BUILD_TESTS "Build the tests" OFF)

@@ -9,11 +9,11 @@ void RegisterMediaOps(OpRegistry& ops) {
   RegisterCropAndResize(ops);
   RegisterDecompositions(ops);
   RegisterFftOps(ops);
-  RegisterImageEncodingOps(ops);
   RegisterProjectiveTransform(ops);
   RegisterScaleAndTranslate(ops);
 #ifndef TENON_NO_IMAGE_CODECS
   RegisterImageDecodingOps(ops);
+  RegisterImageEncodingOps(ops);
 #endif
   RegisterLinearAlgebraOps(ops);
   RegisterPatchOps(ops);

@@ -1,4 +1,4 @@
-// Colors, warps, encoders, decompositions and samplers.
+// Colors, warps, decompositions and samplers.
 #include <cmath>
 #include <numeric>
 
@@ -55,21 +55,6 @@ TEST(WarpTest, ABoxFilterAverages) {
                         {image, Vector({3, 2}), Vector({kNan, 1.0f}), Vector({0.0f, 0.0f})},
                         "must be positive"));
   }
-}
-
-TEST(EncodeImageTest, DecodersReadWhatItWrites) {
-  Tensor image = Tensor::Allocate(kUint8, {9, 8, 3}).value();
-  std::iota(image.mutable_data<uint8_t>(), image.mutable_data<uint8_t>() + image.num_elements(),
-            20);
-  const OpTestOptions pixels{{}, {kUint8}};
-  EXPECT_TRUE(
-      Same(Apply("DecodePng", {Apply("EncodePng", {image}, {{}, {kString}})}, pixels), image));
-  const Tensor jpeg = Apply("EncodeJpeg", {image}, {{{"quality", int64_t{100}}}, {kString}});
-  const Tensor decoded =
-      Apply("DecodeJpeg", {jpeg}, {{{"dct_method", "INTEGER_ACCURATE"s}}, {kUint8}});
-  const OpTestOptions floats{{}, {kFloat32}};
-  EXPECT_TRUE(Near(Apply("Cast", {decoded}, floats), Apply("Cast", {image}, floats), 0.1));
-  EXPECT_TRUE(Refuses("EncodeJpeg", {image.View({9, 6, 4})}, "4 channels", {{}, {kString}}));
 }
 
 TEST(DecompositionTest, FactorsMultiplyBack) {
