@@ -67,7 +67,7 @@ struct EncodeBase64 {
 
   absl::Status Compute(ComputeContext& c) const {
     return RewriteEach(c, [&](std::string_view text, std::string& out) {
-      absl::WebSafeBase64Escape(ForAbseil(text), &out);
+      out = absl::WebSafeBase64Escape(ForAbseil(text));
       while (pad && out.size() % 4 != 0) out += '=';
       return absl::OkStatus();
     });

@@ -1,6 +1,5 @@
 // Colors, warps, decompositions and samplers.
 #include <cmath>
-#include <numeric>
 
 #include "tests/math/helpers.h"
 
