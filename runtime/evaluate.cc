@@ -57,6 +57,7 @@ absl::StatusOr<Inference> InferShapes(const BoundOp& op, std::span<const StaticO
       return inference;
     }
   }
+  const FlushDenormals flush_denormals;  // A size can follow from floats, as Range's does.
   std::vector<internal::ResultSpec> results(inference.shapes.size());
   TENON_ASSIGN_OR_RETURN(inference.flops,
                          OpRunner::RunShapeRule(op, PointersTo<const Tensor>(inputs).data(),

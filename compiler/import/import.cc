@@ -35,6 +35,23 @@ void DropUnreadAttributes(mlir::Operation* op) {
   }));
 }
 
+// MLIR's verifier lets any op that it does not know end a function, and any block of such an op be
+// empty. Every later step relies on a block's last op.
+absl::Status CheckBlocks(mlir::ModuleOp module) {
+  absl::Status status;
+  module.walk([&](mlir::Block* block) {
+    mlir::Operation* owner = block->getParentOp();
+    if (!status.ok() || owner == module) return;
+    if (block->empty()) {
+      status = At(owner, InvalidArgument("it has an empty block"));
+    } else if (llvm::isa<mlir::func::FuncOp>(owner) && block == &block->getParent()->back() &&
+               !block->back().getName().getStringRef().ends_with(".return")) {
+      status = At(owner, InvalidArgument("it does not end with a return"));
+    }
+  });
+  return status;
+}
+
 // A few bytes of text can spell gigabytes of one value. Such a tensor is made when it is needed.
 void FillHugeSplat(mlir::Operation* op) {
   constexpr int64_t kMaxSplatElements = int64_t{1} << 24;
@@ -46,8 +63,11 @@ void FillHugeSplat(mlir::Operation* op) {
   if (!shape.IsValid() || shape.num_elements() <= kMaxSplatElements) return;
   Rewriter rewriter(op);
   const mlir::Value sizes = rewriter.IntVector(Ints(shape.begin(), shape.end()), DType::kInt64);
-  const mlir::Value value =
-      rewriter.Constant(splat.resizeSplat(mlir::RankedTensorType::get({}, splat.getElementType())));
+  const auto scalar = mlir::RankedTensorType::get({}, splat.getElementType());
+  const auto text = llvm::dyn_cast<mlir::DenseStringElementsAttr>(splat);
+  const mlir::Value value = rewriter.Constant(
+      text ? mlir::DenseElementsAttr::get(scalar, text.getRawStringData().take_front())
+           : splat.resizeSplat(scalar));
   rewriter.Replace(op, rewriter.Build("Fill", {sizes, value}, {}, DTypeOf(value)));
 }
 
@@ -110,6 +130,7 @@ bool Declares(const OpDef* def, std::string_view name) {
 absl::Status Import(mlir::ModuleOp module, const CompileOptions& options,
                     const ModelFolder& folder) {
   Normalize(module);
+  TENON_RETURN_IF_ERROR(CheckBlocks(module));
   ExpandCombinedOps(module);
   TENON_RETURN_IF_ERROR(ExpandConstants(module));
   module.walk(FillHugeSplat);  // The next step reads constants.
@@ -122,6 +143,7 @@ absl::Status Import(mlir::ModuleOp module, const CompileOptions& options,
   TENON_RETURN_IF_ERROR(tf1::ConvertReferences(module));
   TENON_RETURN_IF_ERROR(tf1::ConvertTensorArrays(module));
   TENON_RETURN_IF_ERROR(hlo::UnpackCallModules(module));
+  TENON_RETURN_IF_ERROR(CheckBlocks(module));
   TENON_RETURN_IF_ERROR(hlo::LowerToTf(module));
   TENON_RETURN_IF_ERROR(Prune(module, options));
   TENON_RETURN_IF_ERROR(SuggestOneSignature(CheckSupported(module), module));

@@ -96,8 +96,19 @@ class Screen {
     if (word == "affine_map" || word == "affine_set") {
       return Unimplemented(word, " is unsupported");
     }
+    if (word == "array") return ReadArrayType();
     if (IsWideInteger(word)) return Unimplemented("the integers of ", word, " are too wide");
     return absl::OkStatus();
+  }
+
+  // The parser asks an array's element type for its width, and crashes if that is an index.
+  absl::Status ReadArrayType() {
+    SkipBlanks();
+    if (!Sees("<")) return absl::OkStatus();
+    TENON_RETURN_IF_ERROR(ReadPunctuation('<'));
+    SkipBlanks();
+    if (!Sees("index") && !Sees("!")) return absl::OkStatus();
+    return InvalidArgument("an array's elements must be of a plain integer or float type");
   }
 
   absl::Status ReadAlias() {

@@ -114,6 +114,9 @@ struct CropAndResize {
     const Shape& boxes = c.shape(1);
     if (boxes.num_elements() == 0 && c.shape(2).num_elements() == 0) {
       to[0] = 0;
+    } else if (boxes.num_elements() <= 0 && c.shape(2).num_elements() <= 0 &&
+               (boxes.rank() != 2 || boxes[1] != 4 || c.shape(2).rank() != 1)) {
+      to[0] = kUnknownSize;  // Both may yet be empty, and then their shapes do not matter.
     } else if (MayBeEqual(boxes, {kUnknownSize, 4}) && MayBeEqual(c.shape(2), {boxes[0]})) {
       to[0] = boxes[0];
     } else {

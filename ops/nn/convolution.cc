@@ -142,7 +142,7 @@ absl::StatusOr<ConvSpec> DescribeConvolution(const WindowAttributes& attributes,
   TENON_ASSIGN_OR_RETURN(const Window window, attributes.Place(input, filter));
   const int64_t depth = filter[attributes.spatial_rank];
   if (depthwise) {
-    if (!MayBeEqual(window.channels, depth)) {
+    if (window.channels == 0 || !MayBeEqual(window.channels, depth)) {
       return InvalidArgument("filter ", filter, " is not for the ", window.channels,
                              " channels of input ", input);
     }

@@ -43,6 +43,28 @@ TEST(CompilerLimits, WhatNoModelHasIsRefusedBeforeParsing) {
                         "too wide"));
 }
 
+TEST(CompilerLimits, WhatMlirLetsThroughIsRefused) {
+  EXPECT_TRUE(FailsWith(CompileText("#a = array< index>"), kInvalidArgument, "array's elements"));
+  EXPECT_TRUE(FailsWith(CompileText(R"(func.func @main() { "mhlo.last"() : () -> () })"),
+                        kInvalidArgument, "does not end with a return"));
+  EXPECT_TRUE(FailsWith(CompileText(R"(func.func @main() {
+                                         "shape.assuming"() ({ ^bb0: }) : () -> ()
+                                         return
+                                       })"),
+                        kInvalidArgument, "empty block"));
+}
+
+TEST(CompilerLimits, AHugeSplatOfTextIsFilledWhenItRuns) {
+  const absl::StatusOr<Program> program = CompileText(R"(
+    !many = tensor<4000000000x!tf_type.string>
+    func.func @main() -> !many {
+      %0 = "tf.Const"() {value = dense<"text"> : !many} : () -> !many
+      return %0 : !many
+    })");
+  ASSERT_OK(program);
+  EXPECT_EQ(program->nodes.at(0).op, "Fill");
+}
+
 TEST(CompilerLimits, AHugeResultIsNotFolded) {
   const absl::StatusOr<Program> program = CompileText(R"(
     func.func @main() -> tensor<?xi64> {
