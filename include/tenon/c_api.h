@@ -261,7 +261,7 @@ typedef struct tenon_slot tenon_slot;
 tenon_status* tenon_slot_create(const tenon_model* model, tenon_slot** slot);
 // A new handle of the current model. Find the signature in it, run, and free it.
 tenon_status* tenon_slot_get(const tenon_slot* slot, tenon_model** model);
-// The old model is shut down, and unloaded when its handles are freed and its requests answered.
+// The old model is unloaded when its handles are freed and its requests answered.
 tenon_status* tenon_slot_swap(tenon_slot* slot, const tenon_model* next);
 void tenon_slot_free(tenon_slot* slot);
 

@@ -178,11 +178,12 @@ class Serving(Case):
         model = tenon.load(COMPILED, selections=[tenon.Selection(["sum"])], warm_up=True)
         self.assertEqual(list(model([1], [0])), ["sum"])
 
-    def test_swapping_answers_the_old_models_requests(self):
+    def test_swaps_and_shuts_down(self):
         slot = tenon.ModelSlot(self.model)
         with ThreadPoolExecutor(1) as pool:
             answer = pool.submit(slot.get().signatures["in_pairs"].run, [[1]], timeout=30)
             self.assertIs(slot.swap(tenon.load(COMPILED)), self.model)
+            self.model.shutdown()
         self.assertEqual(answer.result()["y"], -1)
         self.assertIsNot(slot.get(), self.model)
 

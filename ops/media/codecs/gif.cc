@@ -57,7 +57,7 @@ absl::Status ForEachFrame(std::string_view file, int64_t limit,
 
 // Where the `index`th stored row of an interlaced frame belongs.
 int64_t InterlacedRow(int64_t index, int64_t height) {
-  for (const auto [first, step] : {std::pair{0, 8}, {4, 8}, {2, 4}}) {
+  for (const auto& [first, step] : {std::pair{0, 8}, {4, 8}, {2, 4}}) {
     const int64_t rows = (height - first + step - 1) / step;
     if (index < rows) return first + index * step;
     index -= rows;
