@@ -61,7 +61,7 @@ absl::StatusOr<double> Interpreter::RunTrips(const LinkedInstruction& map, const
                                              int64_t begin, int64_t end, int seat,
                                              TripSink store) const {
   const WorkspacePool::Lease workspace(*engine_.workspaces);
-  Interpreter interpreter(engine_, *workspace, limits_, nullptr, nullptr, seat);
+  Interpreter interpreter(engine_, *workspace, limits_, profiler_, nullptr, seat);
   interpreter.outer_ = this;
   CallStack stack;
   std::vector<Tensor> results;
@@ -110,7 +110,7 @@ absl::Status Interpreter::Map(const LinkedInstruction& map, Tensor* frame) {
   };
   const double nanos = nanos_each * static_cast<double>(trips - 1);
   if (!Spend(nanos)) return Stopped();
-  if (nanos < kNanosPerReport) {
+  if (nanos < kNanosPerReport || profiler_ != nullptr) {  // A profiler is for one thread.
     run(0, trips - 1, member_.seat);
   } else {
     ParallelFor(trips - 1, nanos_each, run);
