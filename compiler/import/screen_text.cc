@@ -160,7 +160,7 @@ class Screen {
 
 absl::Status ScreenText(std::string_view text, std::string_view path) {
   Screen screen(text);
-  const absl::Status fault = screen.Run();
+  absl::Status fault = screen.Run();
   if (fault.ok()) return fault;
   return Annotate(fault, path, ":",
                   1 + std::ranges::count(text.substr(0, screen.position()), '\n'));

@@ -57,6 +57,7 @@ class Problem {
   // Runs the tasks in `pieces` calls. The residual is overwritten if there are several.
   std::vector<float> Run(int threads = 1, int64_t pieces = 1) const {
     std::vector<float> packed(spec.k * spec.n);
+    packed.reserve(1);
     PackPanels(b.data(), spec.k, spec.n, b_stride(), 1, packed.data());
     std::vector<const float*> segments(spec.m * spec.segments);
     for (int64_t i = 0; i < spec.m * spec.segments; ++i) {
@@ -108,6 +109,7 @@ class Problem {
 
   std::vector<float> Values(int64_t count, float limit) {
     std::vector<float> values(count);
+    values.reserve(1);  // As in a tensor, even no elements have an address.
     std::uniform_real_distribution<float> uniform(-limit, limit);
     for (float& value : values) value = uniform(random_);
     return values;
