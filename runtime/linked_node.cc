@@ -13,8 +13,11 @@ absl::Status LinkedNode::Blame(const absl::Status& failure,
     shapes += is_gone ? Cat(op->types().input_type(static_cast<int>(i))) : Cat(*operands[i]);
   }
   if (operands.size() > kMostShown) shapes += Cat(" and ", operands.size() - kMostShown, " more");
-  const std::string place =
-      name.empty() ? Cat("tf.", def->name()) : Cat("node \"", name, "\" (tf.", def->name(), ")");
+  std::string place = Cat("tf.", def->name());
+  if (!name.empty()) {
+    // The user knows the node, but not an op that the compiler has made of it.
+    place = Cat("node \"", name, "\"", def->name().starts_with('_') ? "" : Cat(" (", place, ")"));
+  }
   return absl::Status(failure.code(), Cat(place, ": ", failure.message(), shapes));
 }
 

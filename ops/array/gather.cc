@@ -149,12 +149,12 @@ absl::Status PrepareGatherNd(PrepareContext& c, BadIndices policy) {
 }
 
 void RegisterGatherOps(OpRegistry& ops) {
-  ops.Add("Gather", "T, index -> T", GatherV1).MovesElements();
-  ops.Add("GatherV2", "T, Tindices, const index -> T", GatherV2{})
+  ops.Add("Gather", "T, index -> T(Tparams)", GatherV1).MovesElements();
+  ops.Add("GatherV2", "T, Tindices, const index -> T(Tparams)", GatherV2{})
       .Where("Tindices", kGatherIndexTypes)
       .Attr("batch_dims", &GatherV2::batch_dims)
       .MovesElements();
-  ops.Add("GatherNd", "T, Tindices -> T", GatherNd{})
+  ops.Add("GatherNd", "T, Tindices -> T(Tparams)", GatherNd{})
       .Where("Tindices", kGatherIndexTypes)
       .Attr("bad_indices_policy", &GatherNd::policy, kBadIndicesPolicies);
 }

@@ -49,11 +49,13 @@ struct EnsureShape {
 }  // namespace
 
 void RegisterIdentityOps(OpRegistry& ops) {
-  for (const char* name :
-       {"DebugGradientIdentity", "DeepCopy", "GuaranteeConst", "Identity", "PlaceholderWithDefault",
-        "PreventGradient", "Snapshot", "StopGradient"}) {
+  for (const char* name : {"DebugGradientIdentity", "DeepCopy", "GuaranteeConst", "Identity",
+                           "PreventGradient", "Snapshot", "StopGradient"}) {
     ops.Add(name, "T -> T", Identity).Where("T", kAllTypes).MovesElements();
   }
+  ops.Add("PlaceholderWithDefault", "T -> T(dtype)", Identity)
+      .Where("T", kAllTypes)
+      .MovesElements();
   ops.Add("IdentityN", "any... -> any(T)...", IdentityN{});
   ops.Add("Print", "T, any... -> T", Print);
   ops.Add("PrintV2", "string ->", Print);

@@ -109,7 +109,9 @@ absl::Status FeatureFinder::Add(std::string_view key, DType dtype) {
   for (size_t i = 0; i < row.size(); ++i) {
     const auto& [key, dtype] = columns_[i];
     if (row[i].empty() || Holds(row[i], dtype)) continue;
-    return InvalidArgument("feature \"", key.text(), "\" is not a list of ", dtype);
+    const bool is_whole = dtype == DType::kFloat32 && Holds(row[i], DType::kInt64);
+    return InvalidArgument("feature \"", key.text(), "\" is not a list of ", dtype,
+                           is_whole ? ", but of int64; write a float as 30.0, not as 30" : "");
   }
   return absl::OkStatus();
 }

@@ -321,7 +321,7 @@ struct RaggedToDense {
 void RegisterRaggedOps(OpRegistry& ops) {
   ops.Add("RaggedGather",
           "Tsplits..., T, index -> output_nested_splits: Tsplits...OUTPUT_RAGGED_RANK, "
-          "output_dense_values: T",
+          "output_dense_values: T(Tvalues)",
           RaggedGather, RaggedGatherShapes)
       .Where("Tsplits", kIndexTypes);
   ops.Add("RaggedRange", "T, T, T -> rt_nested_splits: index(Tsplits=int64), rt_dense_values: T",

@@ -300,7 +300,9 @@ void RegisterRandomOps(OpRegistry& ops) {
             StatelessRandom{distribution, true})
         .Where("dtype", types);
     if (stateful.empty()) return;
-    AddSeeded(ops, stateful, "const index" + tail, StatefulRandom{{}, distribution})
+    const char* type_attribute = distribution == kInteger ? "(Tout)" : "";
+    AddSeeded(ops, stateful, "const index" + tail + type_attribute,
+              StatefulRandom{{}, distribution})
         .Where("dtype", types);
   };
   add("StatelessRandomUniform", "RandomUniform", kUniform, kFloatTypes);
@@ -326,15 +328,15 @@ void RegisterRandomOps(OpRegistry& ops) {
 
   AddSeeded(ops, "RandomGamma", "index, T -> T", SamplesForEach{{}, Law::kGamma})
       .Where("T", kFloatTypes);
-  AddSeeded(ops, "RandomPoisson", "index, T -> T", SamplesForEach{{}, Law::kPoisson})
+  AddSeeded(ops, "RandomPoisson", "index, T -> T(dtype)", SamplesForEach{{}, Law::kPoisson})
       .Where("T", kFloatTypes);
   AddSeeded(ops, "RandomPoissonV2", "index, R -> dtype=int64", SamplesForEach{{}, Law::kPoisson})
       .Where("R", kLawTypes)
       .Where("dtype", kLawTypes);
-  ops.Add("StatelessRandomGammaV2", "const index, index, T -> T", StatelessSamples<Law::kGamma>,
-          SetRequestedShape)
+  ops.Add("StatelessRandomGammaV2", "const index, index, T -> T(dtype)",
+          StatelessSamples<Law::kGamma>, SetRequestedShape)
       .Where("T", kFloatTypes);
-  ops.Add("StatelessRandomGammaV3", "const index, uint64, uint64, int32, T -> T",
+  ops.Add("StatelessRandomGammaV3", "const index, uint64, uint64, int32, T -> T(dtype)",
           StatelessSamples<Law::kGamma>, SetRequestedShape)
       .Where("T", kFloatTypes);
   ops.Add("StatelessRandomPoisson", "const index, index, Rtype -> dtype",

@@ -192,10 +192,11 @@ void RegisterBatchNormOps(OpRegistry& ops) {
       .Required()
       .Attr("scale_after_normalization", &GlobalBatchNorm::scales)
       .Required();
-  AddBatchNorm(ops, "FusedBatchNorm",
-               "T, U, U, U, U -> y: T, batch_mean: U, batch_variance: U, reserve_space_1: U, "
-               "reserve_space_2: U",
-               {DType::kFloat32});
+  AddBatchNorm(
+      ops, "FusedBatchNorm",
+      "T, U, U, U, U -> y: T, batch_mean: U(T), batch_variance: U(T), reserve_space_1: U(T), "
+      "reserve_space_2: U(T)",
+      {DType::kFloat32});
   AddBatchNorm(ops, "FusedBatchNormV2",
                "T, U, U, U, U -> y: T, batch_mean: U, batch_variance: U, reserve_space_1: U, "
                "reserve_space_2: U",
