@@ -11,6 +11,10 @@ namespace tenon {
 absl::StatusOr<Program> CompileProgram(const ModelSource& source,
                                        const CompileOptions& options = {});
 
+// Like Compile, but where `options` name no signature, it takes only the default one.
+absl::StatusOr<std::string> CompileOneSignature(const ModelSource& source,
+                                                const CompileOptions& options);
+
 // The signatures as the source declares them, even if it does not compile.
 absl::StatusOr<std::vector<EntryPoint>> ListSignatures(const ModelSource& source,
                                                        const CompileOptions& options);

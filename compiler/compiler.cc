@@ -7,6 +7,7 @@
 #include "compiler/import/import.h"
 #include "compiler/import/notices.h"
 #include "compiler/import/source.h"
+#include "compiler/import/unset_state.h"
 #include "compiler/pipeline.h"
 #include "llvm/Support/raw_ostream.h"
 #include "mlir/IR/Diagnostics.h"
@@ -36,12 +37,18 @@ absl::StatusOr<Result> WithSource(
   });
 }
 
+enum class Signatures : uint8_t { kAsOptionsSay, kOnlyDefault };
+
 template <typename Result>
-absl::StatusOr<Result> CompileTo(MlirStage stage, const ModelSource& source,
-                                 const CompileOptions& options,
-                                 absl::StatusOr<Result> (*finish)(mlir::ModuleOp)) {
+absl::StatusOr<Result> CompileTo(MlirStage stage, const ModelSource& source, CompileOptions options,
+                                 absl::StatusOr<Result> (*finish)(mlir::ModuleOp),
+                                 Signatures signatures = Signatures::kAsOptionsSay) {
   return WithSource<Result>(source, options, [&](const auto& loaded) -> absl::StatusOr<Result> {
+    if (signatures == Signatures::kOnlyDefault && options.function.empty()) {
+      options.function = compiler::DefaultSignatureOf(*loaded.module);
+    }
     TENON_RETURN_IF_ERROR(compiler::Import(*loaded.module, options, loaded.folder));
+    if (loaded.is_graph) TENON_RETURN_IF_ERROR(compiler::CheckStateIsSet(*loaded.module));
     TENON_RETURN_IF_ERROR(compiler::RunPipeline(*loaded.module, stage, options));
     compiler::Announce(options, "Write the result");
     return finish(*loaded.module);
@@ -54,6 +61,18 @@ size_t EstimateSize(const Program& program) {
   size_t bytes = (program.nodes.size() + program.constants.size()) * kBytesPerItem;
   for (const Tensor& constant : program.constants) bytes += constant.num_bytes();
   return bytes + bytes / 8;
+}
+
+absl::StatusOr<std::string> Serialize(const Program& program) {
+  return CatchExceptions([&]() -> absl::StatusOr<std::string> {
+    std::string bytes;
+    bytes.reserve(EstimateSize(program));  // Growing would hold the weights twice more.
+    TENON_RETURN_IF_ERROR(WriteProgram(program, [&](std::string_view piece) {
+      bytes += piece;
+      return absl::OkStatus();
+    }));
+    return bytes;
+  });
 }
 
 absl::StatusOr<std::string> Print(mlir::ModuleOp module) {
@@ -81,15 +100,15 @@ absl::StatusOr<std::vector<EntryPoint>> ListSignatures(const ModelSource& source
 
 absl::StatusOr<std::string> Compile(const ModelSource& source, const CompileOptions& options) {
   TENON_ASSIGN_OR_RETURN(const Program program, CompileProgram(source, options));
-  return CatchExceptions([&]() -> absl::StatusOr<std::string> {
-    std::string bytes;
-    bytes.reserve(EstimateSize(program));  // Growing would hold the weights twice more.
-    TENON_RETURN_IF_ERROR(WriteProgram(program, [&](std::string_view piece) {
-      bytes += piece;
-      return absl::OkStatus();
-    }));
-    return bytes;
-  });
+  return Serialize(program);
+}
+
+absl::StatusOr<std::string> CompileOneSignature(const ModelSource& source,
+                                                const CompileOptions& options) {
+  TENON_ASSIGN_OR_RETURN(const Program program,
+                         CompileTo(MlirStage::kTfMlrt, source, options, compiler::EmitProgram,
+                                   Signatures::kOnlyDefault));
+  return Serialize(program);
 }
 
 absl::Status CompileToFile(const ModelSource& source, const std::string& output_path,

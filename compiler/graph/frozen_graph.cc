@@ -37,7 +37,8 @@ std::vector<Port> SinksOf(GraphImporter& importer) {
   for (const proto::Node& node : graph.nodes()) {
     if (read.contains(node.name()) || IsLeftover(node, graph)) continue;
     const absl::StatusOr<NodeResults> results = importer.ResultsOf(node);
-    const size_t count = results.ok() ? results->types.size() : 1;
+    // A Merge's second result only tells which branch ran.
+    const size_t count = results.ok() && PlainOpOf(node) != "Merge" ? results->types.size() : 1;
     for (size_t i = 0; i < count; ++i) {
       if (results.ok() && kHandleTypes.contains(DTypeOf(results->types[i]))) continue;
       const std::string name = count == 1 ? node.name() : Cat(node.name(), ":", i);
@@ -52,8 +53,7 @@ Subgraph TableInitializerOf(const proto::Graph& graph) {
   Subgraph initializer{"initialize_tables"};
   for (const proto::Node& node : graph.node()) {
     const std::string_view op = PlainOpOf(node);
-    if (op.starts_with("InitializeTable") ||
-        (op == "LookupTableImportV2" && !node.name().starts_with("save"))) {
+    if (op.starts_with("InitializeTable") || op == "LookupTableImportV2") {
       initializer.targets.push_back(node.name());
     }
   }
@@ -103,9 +103,7 @@ absl::Status ImportFrozenGraph(const ProtoFile& file, const CompileOptions& opti
     Notify(options, Cat("without --fetch, the outputs are the nodes that nothing reads: ",
                         NamesIn(function.getAllResultAttrs())));
   }
-  if (const Subgraph tables = TableInitializerOf(graph); !tables.targets.empty()) {
-    TENON_RETURN_IF_ERROR(importer.AddInitializer(tables));
-  }
+  TENON_RETURN_IF_ERROR(importer.AddTableInitializer(TableInitializerOf(graph)));
   return importer.Finish();
 }
 

@@ -33,9 +33,9 @@ class BodyBuilder {
         builder_(context),
         control_(tf_executor::ControlType::get(context)) {}
 
-  absl::Status Build(FuncOp function) {
+  absl::StatusOr<std::vector<int>> Build(FuncOp function) {
     TENON_ASSIGN_OR_RETURN(
-        const std::vector<int> order,
+        std::vector<int> order,
         graph_.Needed(cut_.fetches, [&](const TensorName& tensor) { return IsFed(tensor); }));
     built_.reserve(order.size());
     for (const TensorName& fetch : cut_.fetches) NoteUse(fetch);
@@ -64,7 +64,7 @@ class BodyBuilder {
     }
     mlir::func::ReturnOp::create(builder_, function.getLoc(), fetched.values);
     UpdateType(function);
-    return absl::OkStatus();
+    return order;
   }
 
  private:
@@ -206,8 +206,8 @@ class BodyBuilder {
 
 }  // namespace
 
-absl::Status BuildBody(const NodeGraph& graph, const GraphCut& cut, NodeConverter& converter,
-                       FuncOp function) {
+absl::StatusOr<std::vector<int>> BuildBody(const NodeGraph& graph, const GraphCut& cut,
+                                           NodeConverter& converter, FuncOp function) {
   return BodyBuilder(graph, cut, converter, function.getContext()).Build(function);
 }
 

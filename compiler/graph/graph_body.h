@@ -16,9 +16,9 @@ struct GraphCut {
 };
 
 // Ends the function's block with the nodes' ops and a return. Their order honors control edges, so
-// only TensorFlow 1's control flow needs a tf_executor.graph around them.
-absl::Status BuildBody(const NodeGraph& graph, const GraphCut& cut, NodeConverter& converter,
-                       FuncOp function);
+// only TensorFlow 1's control flow needs a tf_executor.graph around them. Gives their positions.
+absl::StatusOr<std::vector<int>> BuildBody(const NodeGraph& graph, const GraphCut& cut,
+                                           NodeConverter& converter, FuncOp function);
 
 }  // namespace tenon::compiler
 

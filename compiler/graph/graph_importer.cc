@@ -32,8 +32,8 @@ mlir::Attribute InContext(mlir::TypedAttr value) {
 
 }  // namespace
 
-absl::StatusOr<NodeResults> GraphImporter::ResultsOf(const proto::Node& node) {
-  return converter_.catalog().ResultsOf(node, {}, 1);
+absl::StatusOr<NodeResults> GraphImporter::ResultsOf(const proto::Node& node, size_t num_used) {
+  return converter_.catalog().ResultsOf(node, {}, num_used);
 }
 
 absl::Status GraphImporter::AddSignature(const Subgraph& subgraph) {
@@ -49,14 +49,44 @@ absl::Status GraphImporter::AddInitializer(const Subgraph& subgraph) {
   return Build(subgraph, initializers_.emplace_back(converter_.Declare(subgraph.name)));
 }
 
+absl::Status GraphImporter::AddTableInitializer(Subgraph subgraph) {
+  const auto is_fed = [&](const TensorName& tensor) {
+    return llvm::any_of(subgraph.strings,
+                        [&](const auto& feed) { return TensorName::Of(feed.first) == tensor; });
+  };
+  const auto is_unavailable = [&](int position) {
+    const proto::Node& node = nodes_.nodes()[position];
+    return node.op().starts_with("Restore") || IsPlaceholder(node);
+  };
+  for (const std::string& target : std::exchange(subgraph.targets, {})) {
+    const TensorName root = TensorName::Control(target);
+    const int position = nodes_.Find(root.node);
+    if (position < 0 || !TakesUsedTable(nodes_.nodes()[position])) continue;
+    TENON_ASSIGN_OR_RETURN(const std::vector<int> needed, nodes_.Needed({&root, 1}, is_fed));
+    if (llvm::none_of(needed, is_unavailable)) subgraph.targets.push_back(target);
+  }
+  return subgraph.targets.empty() ? absl::OkStatus() : AddInitializer(subgraph);
+}
+
+bool GraphImporter::TakesUsedTable(const proto::Node& node) const {
+  constexpr int kMaxCopies = 64;
+  const proto::Node* reader = &node;
+  for (int i = 0; i < kMaxCopies && reader->input_size() > 0; ++i) {
+    const int source = nodes_.Find(TensorName::Of(reader->input(0)).node);
+    if (source < 0) return false;
+    reader = &nodes_.nodes()[source];
+    if (PlainOpOf(*reader) != "Identity") return used_nodes_.contains(source);
+  }
+  return false;
+}
+
 absl::Status GraphImporter::Finish() {
   for (auto& wanted = converter_.wanted(); !wanted.empty(); wanted.pop_front()) {
-    const auto [definition, function] = wanted.front();
-    if (const absl::Status status = Build(*definition, function); !status.ok()) {
+    if (const absl::Status status = Build(wanted.front()); !status.ok()) {
       // A name that a user gave may be absent, but one inside the file is a fault of the file.
       const absl::Status cause =
           absl::IsNotFound(status) ? InvalidArgument(status.message()) : status;
-      return Annotate(cause, "function \"", definition->signature().name(), "\"");
+      return Annotate(cause, "function \"", wanted.front().definition->signature().name(), "\"");
     }
   }
   SetInitializers(module_, initializers_);
@@ -81,10 +111,15 @@ absl::Status GraphImporter::Build(const Subgraph& subgraph, FuncOp function) {
     }
   }
   for (const std::string& node : subgraph.targets) cut.fetches.push_back(TensorName::Control(node));
-  return BuildBody(nodes_, cut, converter_, function);
+  TENON_ASSIGN_OR_RETURN(const std::vector<int> built,
+                         BuildBody(nodes_, cut, converter_, function));
+  used_nodes_.insert_range(built);
+  return absl::OkStatus();
 }
 
-absl::Status GraphImporter::Build(const proto::Function& definition, FuncOp function) {
+absl::Status GraphImporter::Build(const WantedFunction& wanted) {
+  const proto::Function& definition = *wanted.definition;
+  FuncOp function = wanted.function;
   mlir::MLIRContext* context = function.getContext();
   mlir::Block* block = function.addEntryBlock();
   GraphCut cut{.in_function = true};
@@ -108,15 +143,13 @@ absl::Status GraphImporter::Build(const proto::Function& definition, FuncOp func
   for (const auto& target : definition.control_ret()) {
     cut.fetches.push_back(TensorName::Control(target.value()));
   }
-  // TensorFlow 1 lists no such targets, and runs whatever has an effect.
   for (const proto::Node& node : definition.node_def()) {
-    const OpDef* def = FindOp(context, node.op());
-    if (def != nullptr && def->effects() >= Effects::kChecks && definition.control_ret().empty()) {
+    if (wanted.runs_all_stateful_nodes && converter_.IsStateful(node)) {
       cut.fetches.push_back(TensorName::Control(node.name()));
     }
   }
   TENON_ASSIGN_OR_RETURN(const NodeGraph nodes, NodeGraph::Of(definition.node_def()));
-  return BuildBody(nodes, cut, converter_, function);
+  return BuildBody(nodes, cut, converter_, function).status();
 }
 
 absl::StatusOr<mlir::Type> GraphImporter::TypeOf(const Port& input) {
@@ -126,7 +159,7 @@ absl::StatusOr<mlir::Type> GraphImporter::TypeOf(const Port& input) {
     return NotFound("there is no tensor \"", input.tensor, "\" to feed");
   }
   const proto::Node& node = nodes_.nodes()[position];
-  const absl::StatusOr<NodeResults> results = ResultsOf(node);
+  const absl::StatusOr<NodeResults> results = ResultsOf(node, size_t{tensor.index} + 1);
   const std::optional<size_t> result = results.ok() ? results->Find(tensor) : std::nullopt;
   // TensorFlow does not check a signature, so one that was written by hand may be wrong.
   PartialShape shape = ShapeInGraph(node, tensor.index);

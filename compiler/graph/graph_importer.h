@@ -38,20 +38,26 @@ class GraphImporter {
 
   const NodeGraph& nodes() const { return nodes_; }
 
-  // The types of the node's results, as far as its attributes tell.
-  absl::StatusOr<NodeResults> ResultsOf(const proto::Node& node);
+  // The types of the node's results, as far as its attributes tell. An unknown op has at least
+  // `num_used`.
+  absl::StatusOr<NodeResults> ResultsOf(const proto::Node& node, size_t num_used = 1);
 
   // After a failure the module has no such signature.
   absl::Status AddSignature(const Subgraph& subgraph);
   // They run at load, in the order in which they are added.
   absl::Status AddInitializer(const Subgraph& subgraph);
 
+  // Like AddInitializer, for targets that may each fill a table. It keeps those whose table is in
+  // use so far, and that need neither a checkpoint nor an input.
+  absl::Status AddTableInitializer(Subgraph subgraph);
+
   // Imports the library's functions that the others reach.
   absl::Status Finish();
 
  private:
   absl::Status Build(const Subgraph& subgraph, FuncOp function);
-  absl::Status Build(const proto::Function& definition, FuncOp function);
+  absl::Status Build(const WantedFunction& wanted);
+  bool TakesUsedTable(const proto::Node& node) const;
   absl::StatusOr<mlir::Type> TypeOf(const Port& input);
   PartialShape ShapeInGraph(const proto::Node& node, size_t result) const;
   absl::Status Describe(const Subgraph& subgraph, FuncOp function);
@@ -61,6 +67,7 @@ class GraphImporter {
   mlir::ModuleOp module_;
   NodeConverter converter_;
   std::vector<FuncOp> initializers_;
+  llvm::DenseSet<int> used_nodes_;
 };
 
 }  // namespace tenon::compiler

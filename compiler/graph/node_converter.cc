@@ -26,6 +26,12 @@ void Substitute(google::protobuf::RepeatedPtrField<proto::Attr>& attributes,
   }
 }
 
+StatefulNodes StatefulNodesUnder(const proto::Node& node) {
+  const proto::AttrValue* is_lowered = FindValue(node.attr(), "_lower_using_switch_merge");
+  if (is_lowered != nullptr && is_lowered->b()) return StatefulNodes::kListed;
+  return node.op().ends_with("PartitionedCall") ? StatefulNodes::kListedOrAll : StatefulNodes::kAll;
+}
+
 }  // namespace
 
 NodeConverter::NodeConverter(const proto::Graph& graph, const proto::OpList& ops,
@@ -49,6 +55,17 @@ FuncOp NodeConverter::Declare(const std::string& name) {
   return function;
 }
 
+bool NodeConverter::IsStateful(const proto::Node& node) const {
+  if (const auto callee = library_.find(node.op()); callee != library_.end()) {
+    return callee->second->signature().is_stateful();
+  }
+  if (const OpDef* def = FindOp(builder_.getContext(), PlainOpOf(node))) {
+    return def->effects() >= Effects::kChecks;
+  }
+  return llvm::is_contained<std::string_view>({"StatefulPartitionedCall", "If", "Case", "While"},
+                                              node.op());
+}
+
 absl::StatusOr<mlir::OperationState> NodeConverter::Convert(const proto::Node& node,
                                                             bool in_function) {
   const bool is_call = library_.contains(node.op());
@@ -57,7 +74,8 @@ absl::StatusOr<mlir::OperationState> NodeConverter::Convert(const proto::Node& n
   mlir::OperationState state(mlir::NameLoc::get(builder_.getStringAttr(node.name())),
                              "tf." + std::string(op));
   if (is_call) {
-    TENON_ASSIGN_OR_RETURN(const mlir::Attribute callee, Refer(node.op(), node.attr()));
+    TENON_ASSIGN_OR_RETURN(const mlir::Attribute callee,
+                           Refer(node.op(), node.attr(), StatefulNodes::kAll));
     state.addAttribute("f", callee);
     return state;
   }
@@ -70,11 +88,12 @@ absl::StatusOr<mlir::OperationState> NodeConverter::Convert(const proto::Node& n
     }
   }
   for (const proto::Attr& attribute : node.attr()) values[attribute.key()] = &attribute.value();
+  const StatefulNodes runs = StatefulNodesUnder(node);
   for (const auto& [name, value] : values) {
     // Of TensorFlow's notes to itself, such as _output_shapes, only a switch can matter here.
     if (name.empty() || (name.starts_with('_') && !value->has_b() && !Declares(def, name)))
       continue;
-    const absl::StatusOr<mlir::Attribute> converted = Convert(*value);
+    const absl::StatusOr<mlir::Attribute> converted = Convert(*value, runs);
     if (!converted.ok()) return Annotate(converted.status(), "attribute ", name);
     state.addAttribute(name, *converted);
   }
@@ -103,7 +122,8 @@ void NodeConverter::NameResource(const proto::Node& node, mlir::NamedAttrList& a
                  builder_.getStringAttr((is_private_table ? "_node/" : "") + node.name()));
 }
 
-absl::StatusOr<mlir::Attribute> NodeConverter::Convert(const proto::AttrValue& value) {
+absl::StatusOr<mlir::Attribute> NodeConverter::Convert(const proto::AttrValue& value,
+                                                       StatefulNodes runs) {
   switch (value.value_case()) {
     case proto::AttrValue::kS:
       return builder_.getStringAttr(value.s());
@@ -120,15 +140,16 @@ absl::StatusOr<mlir::Attribute> NodeConverter::Convert(const proto::AttrValue& v
     case proto::AttrValue::kTensor:
       return Convert(value.tensor());
     case proto::AttrValue::kFunc:
-      return Refer(value.func().name(), value.func().attr());
+      return Refer(value.func().name(), value.func().attr(), runs);
     case proto::AttrValue::kPlaceholder:
       return InvalidArgument("the function's attribute ", value.placeholder(), " is not given");
     default:  // Old files leave an empty list without a value.
-      return Convert(value.list());
+      return Convert(value.list(), runs);
   }
 }
 
-absl::StatusOr<mlir::Attribute> NodeConverter::Convert(const proto::AttrValue::List& list) {
+absl::StatusOr<mlir::Attribute> NodeConverter::Convert(const proto::AttrValue::List& list,
+                                                       StatefulNodes runs) {
   mlir::MLIRContext* context = builder_.getContext();
   llvm::SmallVector<mlir::Attribute> items;
   for (const std::string& text : list.s()) items.push_back(builder_.getStringAttr(text));
@@ -143,7 +164,7 @@ absl::StatusOr<mlir::Attribute> NodeConverter::Convert(const proto::AttrValue::L
     TENON_ASSIGN_OR_RETURN(items.emplace_back(), Convert(tensor));
   }
   for (const proto::FunctionReference& function : list.func()) {
-    TENON_ASSIGN_OR_RETURN(items.emplace_back(), Refer(function.name(), function.attr()));
+    TENON_ASSIGN_OR_RETURN(items.emplace_back(), Refer(function.name(), function.attr(), runs));
   }
   return builder_.getArrayAttr(items);
 }
@@ -155,7 +176,7 @@ absl::StatusOr<mlir::Attribute> NodeConverter::Convert(const proto::Tensor& tens
 }
 
 absl::StatusOr<mlir::Attribute> NodeConverter::Refer(const std::string& name,
-                                                     const Attrs& attributes) {
+                                                     const Attrs& attributes, StatefulNodes runs) {
   const auto found = library_.find(name);
   if (found == library_.end()) return InvalidArgument("there is no function \"", name, "\"");
   const proto::Function* definition = found->second;
@@ -168,7 +189,9 @@ absl::StatusOr<mlir::Attribute> NodeConverter::Refer(const std::string& name,
     attribute.set_key(declared.name());
     *attribute.mutable_value() = value == nullptr ? declared.default_value() : *value;
   }
-  FuncOp& function = functions_[{name, given.SerializeAsString()}];
+  const bool runs_all = runs == StatefulNodes::kAll ||
+                        (runs == StatefulNodes::kListedOrAll && definition->control_ret().empty());
+  FuncOp& function = functions_[{name, given.SerializeAsString(), runs_all}];
   if (function) return mlir::SymbolRefAttr::get(function);
   if (!given.attr().empty()) {
     instance_bytes_ += definition->ByteSizeLong() + given.ByteSizeLong() * given.ByteSizeLong();
@@ -186,7 +209,7 @@ absl::StatusOr<mlir::Attribute> NodeConverter::Refer(const std::string& name,
     definition = &instance;
   }
   function = Declare(name);
-  wanted_.push_back({definition, function});
+  wanted_.push_back({definition, function, runs_all});
   return mlir::SymbolRefAttr::get(function);
 }
 

@@ -2,7 +2,6 @@
 #ifndef TENON_COMPILER_GRAPH_NODE_GRAPH_H_
 #define TENON_COMPILER_GRAPH_NODE_GRAPH_H_
 
-#include <compare>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -10,22 +9,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "compiler/graph/protos.h"
+#include "compiler/graph/tensor_name.h"
 
 namespace tenon::compiler {
-
-// What a node's input names: "node", "node:1", in a function "node:result:1", or "^node".
-struct TensorName {
-  // The parts view `text`. What fits none of the forms is all taken for a node's name.
-  static TensorName Of(std::string_view text);
-  static TensorName Control(std::string_view node) { return {Of(node).node, {}, 0, true}; }
-
-  friend auto operator<=>(const TensorName&, const TensorName&) = default;
-
-  std::string_view node;
-  std::string_view result;
-  uint32_t index = 0;
-  bool is_control = false;
-};
 
 // A node's op, by the name of its plain twin if it differs only in taking references.
 std::string_view PlainOpOf(const proto::Node& node);

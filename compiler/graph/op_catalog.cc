@@ -1,5 +1,7 @@
 #include "compiler/graph/op_catalog.h"
 
+#include <bit>
+
 #include "compiler/graph/tensor_protos.h"
 #include "compiler/ir/ops.h"
 #include "compiler/ir/types.h"
@@ -19,7 +21,7 @@ std::string_view SignatureOf(mlir::MLIRContext* context, std::string_view op) {
   if (const std::string_view quantized = quant::SignatureOf(op); !quantized.empty())
     return quantized;
   return llvm::StringSwitch<std::string_view>(op)
-      .Cases({"Const", "HostConst", "Placeholder", "PlaceholderV2"}, "-> dtype")
+      .Cases({"Const", "FakeParam", "HostConst", "Placeholder", "PlaceholderV2"}, "-> dtype")
       .Cases({"NoOp", "ControlTrigger", "InitializeTableFromTextFileV2"}, "->")
       .Cases({"PartitionedCall", "StatefulPartitionedCall", "XlaCallModule"}, "-> any(Tout)...")
       .Cases({"If", "StatelessIf", "Case", "StatelessCase"}, "-> any(Tout)...")
@@ -61,6 +63,17 @@ mlir::Type TypeOfVariable(std::string_view variable, std::span<const SignatureIt
     position += count;
   }
   return nullptr;
+}
+
+// TensorFlow has no attribute for a type that can be only one, as that of LogicalAnd.
+DType OnlyTypeOf(const OpDef* def, std::string_view variable) {
+  if (def == nullptr) return DType::kInvalid;
+  for (const auto& [name, types] : def->constraints()) {
+    if (name == variable && std::has_single_bit(types.bits)) {
+      return static_cast<DType>(std::countr_zero(types.bits));
+    }
+  }
+  return DType::kInvalid;
 }
 
 }  // namespace
@@ -116,15 +129,9 @@ absl::StatusOr<NodeResults> OpCatalog::ResultsOf(const proto::Node& node, mlir::
     return results;
   }
   const std::string_view signature = SignatureOf(context_, PlainOpOf(node));
-  if (signature.empty()) {
-    const proto::AttrValue* declared = AttributeOf(node, "T");
-    const mlir::Type type = declared != nullptr && declared->has_type() ? TensorOf(declared->type())
-                            : operands.empty()                          ? TensorOf(proto::DT_FLOAT)
-                                                                        : operands.front();
-    TENON_RETURN_IF_ERROR(Append(type, static_cast<int64_t>(num_used), results));
-    return results;
-  }
+  if (signature.empty()) return Guess(node, operands, num_used);
   TENON_ASSIGN_OR_RETURN(const SignatureItems items, ParseSignature(signature));
+  const OpDef* def = FindOp(context_, PlainOpOf(node));
   for (const SignatureItem& item : items.results) {
     Rule rule{item.name, nullptr, item.type_attribute, item.length_attribute, item.is_list};
     if (item.is_variable) rule.type = TypeOfVariable(item.type, items.operands, operands);
@@ -135,8 +142,28 @@ absl::StatusOr<NodeResults> OpCatalog::ResultsOf(const proto::Node& node, mlir::
                    DTypeNamed(item.default_type.empty() ? item.type : item.default_type)) {
       rule.type = TensorOf(DataTypeOf(*dtype));
     }
+    if (!rule.type) rule.type = TensorOf(DataTypeOf(OnlyTypeOf(def, item.type)));
     TENON_RETURN_IF_ERROR(Apply(rule, node, results));
   }
+  return results;
+}
+
+absl::StatusOr<NodeResults> OpCatalog::Guess(const proto::Node& node, mlir::TypeRange operands,
+                                             size_t num_used) {
+  NodeResults results;
+  mlir::Type likely = operands.empty() ? TensorOf(proto::DT_FLOAT) : operands.front();
+  for (const char* name :
+       {"output_types", "component_types", "Tout", "dtypes", "out_type", "dtype", "T"}) {
+    const proto::AttrValue* declared = AttributeOf(node, name);
+    if (declared == nullptr) continue;
+    if (declared->has_type()) likely = TensorOf(declared->type());
+    for (int i = 0; i < declared->list().type_size(); ++i) {
+      TENON_RETURN_IF_ERROR(Append(TensorOf(declared->list().type(i)), 1, results));
+    }
+    break;
+  }
+  const size_t missing = num_used - std::min(num_used, results.types.size());
+  TENON_RETURN_IF_ERROR(Append(likely, static_cast<int64_t>(missing), results));
   return results;
 }
 

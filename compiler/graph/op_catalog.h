@@ -41,14 +41,17 @@ class OpCatalog {
   // The node's attribute, else the default that the file gives; else null.
   const proto::AttrValue* AttributeOf(const proto::Node& node, std::string_view name) const;
 
-  // `operands` is empty if their types are unknown. An op that nothing defines gets `num_used`
-  // results of a likely type, so that the import can go on and list all that is unsupported.
+  // `operands` is empty if their types are unknown. An op that nothing defines gets at least
+  // `num_used` results of likely types, so that the import can go on and list all that is
+  // unsupported.
   absl::StatusOr<NodeResults> ResultsOf(const proto::Node& node, mlir::TypeRange operands,
                                         size_t num_used);
 
  private:
   struct Rule;
 
+  absl::StatusOr<NodeResults> Guess(const proto::Node& node, mlir::TypeRange operands,
+                                    size_t num_used);
   absl::Status Apply(const Rule& rule, const proto::Node& node, NodeResults& results);
   absl::Status Append(mlir::Type type, int64_t count, NodeResults& results);
   mlir::Type TensorOf(proto::DataType type) const;

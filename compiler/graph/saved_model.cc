@@ -2,6 +2,7 @@
 #include <map>
 #include <set>
 
+#include "compiler/graph/default_saver.h"
 #include "compiler/graph/graph_importer.h"
 #include "compiler/graph/import_graphs.h"
 #include "compiler/import/model_folder.h"
@@ -20,18 +21,25 @@ std::set<std::string> TagsOf(const proto::MetaGraph& graph) {
   return {graph.meta_info_def().tags().begin(), graph.meta_info_def().tags().end()};
 }
 
-absl::StatusOr<const proto::MetaGraph*> ChooseMetaGraph(const proto::SavedModel& model,
-                                                        const CompileOptions& options) {
+absl::StatusOr<proto::MetaGraph*> ChooseMetaGraph(proto::SavedModel& model,
+                                                  const CompileOptions& options) {
   std::set<std::string> wanted(options.tags.begin(), options.tags.end());
   if (wanted.empty()) wanted = {"serve"};
+  wanted.erase("");
   std::vector<std::string> offered;
-  for (const proto::MetaGraph& graph : model.meta_graphs()) {
+  proto::MetaGraph* untagged = nullptr;
+  for (proto::MetaGraph& graph : *model.mutable_meta_graphs()) {
     if (TagsOf(graph) == wanted) return &graph;
+    if (untagged == nullptr && TagsOf(graph).empty()) untagged = &graph;
     offered.push_back("\"" + llvm::join(TagsOf(graph), ",") + "\"");
+  }
+  if (options.tags.empty() && untagged != nullptr) {
+    Notify(options, "taking the meta graph without tags");
+    return untagged;
   }
   if (options.tags.empty() && offered.size() == 1) {
     Notify(options, Cat("taking the only meta graph, whose tags are ", offered.front()));
-    return &model.meta_graphs(0);
+    return model.mutable_meta_graphs(0);
   }
   return NotFound("no meta graph has the tags \"", llvm::join(wanted, ","), "\"; --tags can be ",
                   ListOf(offered));
@@ -183,16 +191,18 @@ absl::StatusOr<std::vector<std::pair<std::string, std::string>>> AssetFeedsOf(
   return feeds;
 }
 
+std::vector<std::string> NodesIn(const proto::MetaGraph& graph, const char* key) {
+  const proto::Collection* collection = FindValue(graph.collection_def(), key);
+  if (collection == nullptr) return {};
+  return {collection->node_list().value().begin(), collection->node_list().value().end()};
+}
+
 std::vector<std::string> InitNodesOf(const proto::MetaGraph& graph) {
   if (const proto::Signature* signature = FindValue(graph.signature_def(), kInitSignature)) {
     if (const auto* op = FindValue(signature->outputs(), kInitSignature)) return {op->name()};
   }
-  for (const char* key : {"saved_model_main_op", "legacy_init_op"}) {
-    if (const proto::Collection* collection = FindValue(graph.collection_def(), key)) {
-      return {collection->node_list().value().begin(), collection->node_list().value().end()};
-    }
-  }
-  return {};
+  const std::vector<std::string> main_op = NodesIn(graph, "saved_model_main_op");
+  return main_op.empty() ? NodesIn(graph, "legacy_init_op") : main_op;
 }
 
 absl::Status AddInitializers(const proto::MetaGraph& graph, GraphImporter& importer) {
@@ -209,7 +219,10 @@ absl::Status AddInitializers(const proto::MetaGraph& graph, GraphImporter& impor
     TENON_RETURN_IF_ERROR(add(restore));
   }
   const Subgraph init{.name = "init", .targets = InitNodesOf(graph), .strings = assets};
-  return init.targets.empty() ? absl::OkStatus() : add(init);
+  if (!init.targets.empty()) return add(init);
+  return importer.AddTableInitializer({.name = "initialize_tables",
+                                       .targets = NodesIn(graph, "table_initializer"),
+                                       .strings = assets});
 }
 
 }  // namespace
@@ -222,7 +235,8 @@ absl::Status ImportSavedModel(const ProtoFile& file, const CompileOptions& optio
   if (model.meta_graphs().empty()) {
     return InvalidArgument(file.name, " is not a SavedModel: it has no meta graph");
   }
-  TENON_ASSIGN_OR_RETURN(const proto::MetaGraph* const graph, ChooseMetaGraph(model, options));
+  TENON_ASSIGN_OR_RETURN(proto::MetaGraph* const graph, ChooseMetaGraph(model, options));
+  if (!graph->has_saver_def()) TENON_RETURN_IF_ERROR(AddDefaultSaver(*graph));
   TENON_ASSIGN_OR_RETURN(const Signatures signatures, ChooseSignatures(*graph, options));
   TENON_ASSIGN_OR_RETURN(const NodeGraph nodes, NodeGraph::Of(graph->graph_def().node()));
   GraphImporter importer(graph->graph_def(), nodes, graph->meta_info_def().stripped_op_list(),

@@ -3,6 +3,7 @@
 #include "compiler/ir/constants.h"
 #include "compiler/ir/ops.h"
 #include "compiler/ir/types.h"
+#include "llvm/Support/MathExtras.h"
 
 namespace tenon::compiler {
 namespace {
@@ -28,6 +29,13 @@ absl::StatusOr<Tensor> Parse(mlir::MLIRContext* context, const proto::Tensor& te
   return result;
 }
 
+size_t RepeatedTextOf(const proto::Tensor& tensor, const Shape& shape) {
+  const int listed = tensor.string_val_size();
+  if (listed == 0 || !shape.IsValid() || shape.num_elements() <= listed) return 0;
+  return llvm::SaturatingMultiply<size_t>(shape.num_elements() - listed,
+                                          tensor.string_val(listed - 1).size());
+}
+
 }  // namespace
 
 mlir::Type ElementTypeOf(mlir::MLIRContext* context, proto::DataType type) {
@@ -38,9 +46,11 @@ mlir::Type ElementTypeOf(mlir::MLIRContext* context, proto::DataType type) {
                                proto::DataType_Name(type));
 }
 
-absl::Status TensorDecoder::Expand(DType dtype, const Shape& shape, size_t stored_bytes) {
+absl::Status TensorDecoder::Expand(DType dtype, const Shape& shape, size_t stored_bytes,
+                                   size_t added_text) {
   if (!shape.IsValid()) return InvalidArgument("a constant cannot have the shape ", shape);
-  const size_t bytes = static_cast<size_t>(shape.num_elements()) * SizeOf(dtype);
+  const size_t bytes =
+      llvm::SaturatingMultiplyAdd<size_t>(shape.num_elements(), SizeOf(dtype), added_text);
   if (bytes <= stored_bytes * kMaxBytesPerStoredByte) return absl::OkStatus();
   if (bytes > kMaxAddedBytes - added_bytes_) {
     return ResourceExhausted(stored_bytes, " bytes describe the constant ", dtype, shape, " of ",
@@ -63,7 +73,8 @@ absl::StatusOr<mlir::TypedAttr> TensorDecoder::Decode(const proto::Tensor& tenso
   }
   const PartialShape shape = ShapeOf(tensor.tensor_shape());
   if (!shape) return InvalidArgument("a constant cannot have an unknown rank");
-  TENON_RETURN_IF_ERROR(Expand(dtype, *shape, tensor.ByteSizeLong()));
+  TENON_RETURN_IF_ERROR(
+      Expand(dtype, *shape, tensor.ByteSizeLong(), RepeatedTextOf(tensor, *shape)));
   TENON_ASSIGN_OR_RETURN(const Tensor value, Parse(context_, tensor, dtype));
   return AttributeOf(context_, value);
 }

@@ -18,8 +18,9 @@ class TensorDecoder {
 
   absl::StatusOr<mlir::TypedAttr> Decode(const proto::Tensor& tensor);
 
-  // Counts a tensor that `stored_bytes` describe, and that is about to be made.
-  absl::Status Expand(DType dtype, const Shape& shape, size_t stored_bytes);
+  // Counts a tensor that `stored_bytes` describe, and that is about to be made. `added_text` is
+  // what repeating a string adds.
+  absl::Status Expand(DType dtype, const Shape& shape, size_t stored_bytes, size_t added_text = 0);
 
  private:
   mlir::MLIRContext* context_;

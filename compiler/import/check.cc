@@ -6,7 +6,10 @@
 #include "compiler/ir/functions.h"
 #include "compiler/ir/locations.h"
 #include "compiler/ir/ops.h"
+#include "compiler/ir/regions.h"
 #include "compiler/ir/types.h"
+#include "compiler/quant/quant.h"
+#include "compiler/tf1/signatures.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace tenon::compiler {
@@ -45,6 +48,20 @@ std::string Summarize(const std::vector<mlir::Location>& places) {
   const std::string more =
       places.size() > kMaxShown ? Cat(" and ", places.size() - kMaxShown, " more") : "";
   return llvm::join(llvm::map_range(shown, PlaceOf), ", ") + more;
+}
+
+using Places = std::map<std::string, std::vector<mlir::Location>>;
+
+std::string List(const Places& missing) {
+  std::string list;
+  for (const auto& [name, places] : missing) list += Cat("\n  ", name, " at ", Summarize(places));
+  return list;
+}
+
+// Whether a step of the import rewrites ops of this name.
+bool IsLowered(std::string_view name) {
+  return !tf1::SignatureOf(name).empty() || !quant::SignatureOf(name).empty() ||
+         name.starts_with("Xla") || name == "NoOp";
 }
 
 std::string Describe(mlir::TypeRange types) {
@@ -162,7 +179,7 @@ class StructureChecker {
       return InvalidArgument("it takes only its condition");
     }
     for (auto [index, region] : llvm::enumerate(op->getRegions())) {
-      if (!region.hasOneBlock() || region.front().empty() || !Is(YieldOf(region), "Yield")) {
+      if (!IsOneBlockEndingWith(region, "tf.Yield")) {
         return InvalidArgument("region ", index, " is not one block that ends with tf.Yield");
       }
       TENON_RETURN_IF_ERROR(ExpectContract(
@@ -189,7 +206,7 @@ absl::Status CheckAgainstDefinition(mlir::Operation* op) {
 }  // namespace
 
 absl::Status CheckSupported(mlir::ModuleOp module) {
-  std::map<std::string, std::vector<mlir::Location>> missing;
+  Places missing;
   module.walk<mlir::WalkOrder::PreOrder>([&](mlir::Operation* op) {
     if (const std::string name = MissingName(op); !name.empty()) {
       missing[name].push_back(op->getLoc());
@@ -205,9 +222,17 @@ absl::Status CheckSupported(mlir::ModuleOp module) {
     }
   });
   if (missing.empty()) return absl::OkStatus();
-  std::string list;
-  for (const auto& [name, places] : missing) list += Cat("\n  ", name, " at ", Summarize(places));
-  return Unimplemented("the model uses what Tenon does not support:", list);
+  return Unimplemented("the model uses what Tenon does not support:", List(missing));
+}
+
+std::string ListUnknownOps(mlir::ModuleOp module) {
+  Places missing;
+  module.walk([&](mlir::Operation* op) {
+    if (OpName(op).empty()) return;
+    const std::string name = MissingName(op);
+    if (!name.empty() && !IsLowered(OpName(op))) missing[name].push_back(op->getLoc());
+  });
+  return List(missing);
 }
 
 absl::Status CheckStructure(mlir::ModuleOp module) {

@@ -1,7 +1,8 @@
 // TensorFlow's graph optimizers combine ops into ones that only its own kernels have. Taken apart
 // again, they meet our optimizer like any others.
 #include "compiler/import/import.h"
-#include "compiler/tf1/build.h"
+#include "compiler/ir/builder.h"
+#include "compiler/ir/ops.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace tenon::compiler {
@@ -74,7 +75,7 @@ class Expansion {
   }
 
   mlir::Operation* const op_;
-  tf1::Builder builder_;
+  Builder builder_;
   const mlir::Type type_;
 };
 

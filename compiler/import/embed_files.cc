@@ -7,6 +7,7 @@
 #include "compiler/import/text_table.h"
 #include "compiler/ir/functions.h"
 #include "compiler/ir/locations.h"
+#include "compiler/ir/resources.h"
 #include "compiler/ir/rewriter.h"
 #include "compiler/passes/inline.h"
 #include "compiler/passes/passes.h"
@@ -15,18 +16,23 @@
 namespace tenon::compiler {
 namespace {
 
-using ResourceKey = std::pair<std::string, std::string>;
-
-// Nothing unless the op makes a named variable or table.
-std::optional<ResourceKey> KeyOf(mlir::Operation* op) {
-  if (op == nullptr || op->getNumOperands() != 0 || op->getNumResults() != 1 ||
-      DTypeOf(op->getResult(0)) != DType::kResource) {
-    return std::nullopt;
+// The value from outside the loops that only carry this one along.
+mlir::Value BeforeLoops(mlir::Value value) {
+  while (true) {
+    const auto argument = llvm::dyn_cast<mlir::BlockArgument>(value);
+    mlir::Operation* loop = argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
+    if (!Is(loop, "WhileRegion")) return value;
+    const unsigned index =
+        argument ? argument.getArgNumber() : llvm::cast<mlir::OpResult>(value).getResultNumber();
+    mlir::Region& body = loop->getRegion(1);
+    if (YieldOf(body)->getOperand(index) != body.getArgument(index)) return value;
+    value = loop->getOperand(index);
   }
-  const auto name = op->getAttrOfType<mlir::StringAttr>("shared_name");
-  const auto container = op->getAttrOfType<mlir::StringAttr>("container");
-  if (!name || name.empty()) return std::nullopt;
-  return ResourceKey{container ? container.str() : "", name.str()};
+}
+
+// The named resource that is the op's first operand.
+std::optional<ResourceKey> ResourceUsedBy(mlir::Operation* op) {
+  return NamedResourceOf(BeforeLoops(op->getOperand(0)).getDefiningOp());
 }
 
 void SkipIdentities(mlir::Operation* root) {
@@ -47,13 +53,13 @@ std::optional<ResourceKey> FilledBy(mlir::Operation* op) {
       !FunctionsNamedBy(op).empty() || llvm::any_of(op->getOperands().drop_front(), is_handle)) {
     return std::nullopt;
   }
-  return KeyOf(op->getOperand(0).getDefiningOp());
+  return ResourceUsedBy(op);
 }
 
 bool PruneOnce(mlir::ModuleOp module, const std::vector<FuncOp>& initializers) {
   std::set<ResourceKey> needed;
   module.walk([&](mlir::Operation* op) {
-    if (const std::optional<ResourceKey> key = KeyOf(op)) {
+    if (const std::optional<ResourceKey> key = NamedResourceOf(op)) {
       for (mlir::Operation* user : op->getUsers()) {
         if (!llvm::is_contained(initializers, user->getParentOp()) || FilledBy(user) != key) {
           needed.insert(*key);
@@ -66,7 +72,7 @@ bool PruneOnce(mlir::ModuleOp module, const std::vector<FuncOp>& initializers) {
     for (mlir::Operation& op : llvm::make_early_inc_range(llvm::reverse(initializer.front()))) {
       const std::optional<ResourceKey> filled = FilledBy(&op);
       if ((filled && !needed.contains(*filled)) || IsDead(&op) ||
-          (op.use_empty() && (KeyOf(&op) || Is(&op, "ReadFile")))) {
+          (op.use_empty() && (NamedResourceOf(&op) || Is(&op, "ReadFile")))) {
         op.erase();
         changed = true;
       }
@@ -76,9 +82,8 @@ bool PruneOnce(mlir::ModuleOp module, const std::vector<FuncOp>& initializers) {
 }
 
 bool IsPath(const Tensor& tensor) {
-  constexpr size_t kMaxPathSize = 4096;
   return tensor.dtype() == DType::kString && tensor.num_elements() == 1 &&
-         tensor.data<std::string_view>()->size() <= kMaxPathSize;
+         tensor.data<std::string_view>()->size() <= ModelFolder::kMaxPathSize;
 }
 
 class Embedder {
@@ -92,10 +97,10 @@ class Embedder {
     if (Is(op, "ReadFile")) return At(op, ReadFile(op));
     if (Is(op, "InitializeTableFromTextFileV2")) return At(op, FillTable(op));
     if (at_load && Is(op, "AssignVariableOp") && op->getNumOperands() == 2) {
-      const std::optional<ResourceKey> key = KeyOf(op->getOperand(0).getDefiningOp());
+      const std::optional<ResourceKey> key = ResourceUsedBy(op);
       if (key) variables_[*key] = op->getOperand(1);
     } else if (Is(op, "ReadVariableOp") && op->getNumOperands() == 1 && op->getNumResults() == 1) {
-      const std::optional<ResourceKey> key = KeyOf(op->getOperand(0).getDefiningOp());
+      const std::optional<ResourceKey> key = ResourceUsedBy(op);
       if (key && variables_.contains(*key)) reads_[op->getResult(0)] = variables_[*key];
     }
     return absl::OkStatus();
@@ -109,12 +114,13 @@ class Embedder {
   // A constant, or a path that is joined from constants and assets; else nothing.
   std::optional<Tensor> ValueAtLoad(mlir::Value value, int depth = 0) {
     constexpr int kMaxDepth = 64;
+    value = BeforeLoops(value);
     if (IsConstant(value)) return ConstantOf(value);
     if (const auto known = values_.find(value); known != values_.end()) return known->second;
     mlir::Operation* op = value.getDefiningOp();
     if (op == nullptr || depth == kMaxDepth) return std::nullopt;
     if (const mlir::Value assigned = reads_.lookup(value)) return ValueAtLoad(assigned, depth + 1);
-    if (!IsAnyOf(op, {"PlaceholderWithDefault", "StringJoin"})) return std::nullopt;
+    if (!IsAnyOf(op, {"PlaceholderWithDefault", "StringJoin", "_AddStrings"})) return std::nullopt;
     std::vector<Tensor> inputs;
     for (mlir::Value operand : op->getOperands()) {
       std::optional<Tensor> input = ValueAtLoad(operand, depth + 1);
@@ -142,7 +148,14 @@ class Embedder {
 
   absl::StatusOr<FileContents> AssetAt(mlir::Operation* op, unsigned operand) {
     TENON_ASSIGN_OR_RETURN(const Tensor path, StringsAt(op, operand, 1));
-    return folder_.ReadAsset(*path.data<std::string_view>());
+    TENON_ASSIGN_OR_RETURN(Asset asset, folder_.ReadAsset(*path.data<std::string_view>()));
+    if (asset.guessed_for.empty()) return std::move(asset.contents);
+    const std::string file = asset.contents->getBufferIdentifier().str();
+    const std::string& first = guesses_.try_emplace(file, asset.guessed_for).first->second;
+    if (first == asset.guessed_for) return std::move(asset.contents);
+    return InvalidArgument("the model reads both \"", first, "\" and \"", asset.guessed_for,
+                           "\", which would be the one file ", file,
+                           "; put each under assets/ with the folders that tell them apart");
   }
 
   absl::Status Restore(mlir::Operation* op) {
@@ -189,7 +202,7 @@ class Embedder {
   absl::Status FillTable(mlir::Operation* op) {
     TENON_ASSIGN_OR_RETURN(const FileContents file, AssetAt(op, 1));
     const std::string path = file->getBufferIdentifier().str();
-    if (file->getBuffer().starts_with("\xEF\xBB\xBF")) {
+    if (file->getBuffer().starts_with("\xEF\xBB\xBF") && noted_.insert(path).second) {
       Notify(options_, path +
                            " starts with a byte order mark, which is part of its first entry, "
                            "as it is in TensorFlow");
@@ -221,6 +234,8 @@ class Embedder {
   const ModelFolder& folder_;
   const CompileOptions& options_;
   std::optional<Checkpoint> checkpoint_;
+  std::map<std::string, std::string> guesses_;  // For each asset, the path that it stands for.
+  std::set<std::string> noted_;
   std::map<ResourceKey, mlir::Value> variables_;  // What each was last assigned.
   llvm::DenseMap<mlir::Value, mlir::Value> reads_;
   llvm::DenseMap<mlir::Value, Tensor> values_;

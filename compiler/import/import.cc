@@ -2,6 +2,8 @@
 
 #include "compiler/hlo/hlo.h"
 #include "compiler/import/embed_files.h"
+#include "compiler/ir/attributes.h"
+#include "compiler/ir/builder.h"
 #include "compiler/ir/constants.h"
 #include "compiler/ir/functions.h"
 #include "compiler/ir/locations.h"
@@ -60,34 +62,38 @@ void FillHugeSplat(mlir::Operation* op) {
       Is(op, "Const") || op->getName().getStringRef().starts_with("tfl.pseudo_");
   if (!is_constant || !splat || op->getNumResults() != 1) return;
   const Shape shape = *ShapeOf(splat.getType());
-  if (!shape.IsValid() || shape.num_elements() <= kMaxSplatElements) return;
+  const auto text = llvm::dyn_cast<mlir::DenseStringElementsAttr>(splat);
+  const llvm::ArrayRef<llvm::StringRef> strings =
+      text ? text.getRawStringData() : llvm::ArrayRef<llvm::StringRef>();
+  const int64_t weight = strings.empty() ? 1 : 1 + std::ssize(strings.front());
+  if (!shape.IsValid() || shape.num_elements() <= std::max<int64_t>(kMaxSplatElements / weight, 1))
+    return;
   Rewriter rewriter(op);
   const mlir::Value sizes = rewriter.IntVector(Ints(shape.begin(), shape.end()), DType::kInt64);
   const auto scalar = mlir::RankedTensorType::get({}, splat.getElementType());
-  const auto text = llvm::dyn_cast<mlir::DenseStringElementsAttr>(splat);
-  const mlir::Value value = rewriter.Constant(
-      text ? mlir::DenseElementsAttr::get(scalar, text.getRawStringData().take_front())
-           : splat.resizeSplat(scalar));
+  const mlir::Value value = rewriter.Constant(text ? mlir::DenseElementsAttr::get(scalar, strings)
+                                                   : splat.resizeSplat(scalar));
   rewriter.Replace(op, rewriter.Build("Fill", {sizes, value}, {}, DTypeOf(value)));
 }
 
-// Add also joins strings, and StringJoin broadcasts only scalars.
-void JoinAddedStrings(mlir::Operation* op) {
-  const auto is_text = [](mlir::Type type) { return DTypeOf(type) == DType::kString; };
-  if (!Is(op, "Add") || op->getNumOperands() != 2 || op->getNumResults() != 1 ||
-      !llvm::all_of(op->getOperandTypes(), is_text) || !is_text(op->getResult(0).getType())) {
-    return;
+// A branch of a gradient's conditional returns one where only the other branch has a value.
+void ReplaceFakeParam(mlir::Operation* op) {
+  if (!Is(op, "FakeParam") || op->getNumResults() != 1) return;
+  const mlir::Type type = op->getResult(0).getType();
+  Builder builder(op);
+  if (DTypeOf(type) == DType::kVariant) {
+    op->replaceAllUsesWith(builder.Op("OptionalNone", {}, type));
+  } else {
+    const mlir::Attribute declared = op->getAttr("shape");
+    llvm::SmallVector<int32_t> sizes;
+    for (const int64_t size : (declared ? DecodeShape(declared) : std::nullopt).value_or(Shape{})) {
+      sizes.push_back(static_cast<int32_t>(std::clamp<int64_t>(size, 0, INT32_MAX)));
+    }
+    op->replaceAllUsesWith(builder.Op("Empty", builder.Constant(builder.getI32TensorAttr(sizes)),
+                                      type,
+                                      builder.getNamedAttr("init", builder.getBoolAttr(true))));
   }
-  Rewriter rewriter(op);
-  llvm::SmallVector<mlir::Value> parts(op->getOperands());
-  if (llvm::none_of(parts,
-                    [](mlir::Value part) { return IsConstant(part) && RankOf(part) == 0; })) {
-    const mlir::Value shape =
-        rewriter.Build("BroadcastArgs", {rewriter.Build("Shape", parts[0], {}, DType::kInt32),
-                                         rewriter.Build("Shape", parts[1], {}, DType::kInt32)});
-    for (mlir::Value& part : parts) part = rewriter.Build("BroadcastTo", {part, shape});
-  }
-  rewriter.Replace(op, rewriter.Build("StringJoin", parts));
+  op->erase();
 }
 
 bool HasOp(mlir::ModuleOp module, llvm::function_ref<bool(mlir::Operation*)> is_wanted) {
@@ -112,6 +118,33 @@ absl::Status Prune(mlir::ModuleOp module, const CompileOptions& options) {
   return absl::OkStatus();
 }
 
+absl::Status ExposeSignatures(mlir::ModuleOp module, const CompileOptions& options) {
+  TENON_RETURN_IF_ERROR(ExpandConstants(module));
+  module.walk(FillHugeSplat);  // The next step reads constants.
+  TENON_RETURN_IF_ERROR(quant::LowerQuantizedAndTfl(module));
+  TENON_RETURN_IF_ERROR(hlo::FlattenTypes(module));
+  TENON_RETURN_IF_ERROR(ExportSignatures(module, options.function));
+  RemoveUnreachableFunctions(module);
+  return absl::OkStatus();
+}
+
+absl::Status LowerToFunctional(mlir::ModuleOp module) {
+  TENON_RETURN_IF_ERROR(tf1::FunctionalizeControlFlow(module));
+  RemoveUnreachableFunctions(module);  // Dead branches may have called some.
+  TENON_RETURN_IF_ERROR(tf1::ConvertReferences(module));
+  TENON_RETURN_IF_ERROR(tf1::ConvertTensorArrays(module));
+  TENON_RETURN_IF_ERROR(hlo::UnpackCallModules(module));
+  TENON_RETURN_IF_ERROR(CheckBlocks(module));
+  return hlo::LowerToTf(module);
+}
+
+// So that one try tells all that is in the way.
+absl::Status WithUnknownOps(const absl::Status& status, const std::string& list) {
+  if (status.ok() || list.empty()) return status;
+  return {status.code(),
+          Cat(status.message(), "\nThe model also uses what Tenon does not support:", list)};
+}
+
 absl::Status SuggestOneSignature(const absl::Status& lack, mlir::ModuleOp module) {
   const auto is_signature = [](FuncOp function) { return function.isPublic(); };
   if (lack.ok() || llvm::count_if(module.getOps<FuncOp>(), is_signature) < 2) return lack;
@@ -132,23 +165,15 @@ absl::Status Import(mlir::ModuleOp module, const CompileOptions& options,
   Normalize(module);
   TENON_RETURN_IF_ERROR(CheckBlocks(module));
   ExpandCombinedOps(module);
-  TENON_RETURN_IF_ERROR(ExpandConstants(module));
-  module.walk(FillHugeSplat);  // The next step reads constants.
-  TENON_RETURN_IF_ERROR(quant::LowerQuantizedAndTfl(module));
-  TENON_RETURN_IF_ERROR(hlo::FlattenTypes(module));
-  TENON_RETURN_IF_ERROR(ExportSignatures(module, options.function));
-  RemoveUnreachableFunctions(module);
-  TENON_RETURN_IF_ERROR(tf1::FunctionalizeControlFlow(module));
-  RemoveUnreachableFunctions(module);  // Dead branches may have called some.
-  TENON_RETURN_IF_ERROR(tf1::ConvertReferences(module));
-  TENON_RETURN_IF_ERROR(tf1::ConvertTensorArrays(module));
-  TENON_RETURN_IF_ERROR(hlo::UnpackCallModules(module));
-  TENON_RETURN_IF_ERROR(CheckBlocks(module));
-  TENON_RETURN_IF_ERROR(hlo::LowerToTf(module));
+  module.walk(ReplaceFakeParam);
+  if (const absl::Status status = ExposeSignatures(module, options); !status.ok()) {
+    return WithUnknownOps(status, ListUnknownOps(module));
+  }
+  const std::string unknown_ops = ListUnknownOps(module);  // A failed step may drop some.
+  TENON_RETURN_IF_ERROR(WithUnknownOps(LowerToFunctional(module), unknown_ops));
   TENON_RETURN_IF_ERROR(Prune(module, options));
   TENON_RETURN_IF_ERROR(SuggestOneSignature(CheckSupported(module), module));
   TENON_RETURN_IF_ERROR(CheckStructure(module));
-  module.walk(JoinAddedStrings);
   if (HasOp(module, ReadsFiles)) TENON_RETURN_IF_ERROR(EmbedFiles(module, folder, options));
   module.walk(FillHugeSplat);
   TENON_RETURN_IF_ERROR(CheckOps(module));

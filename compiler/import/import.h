@@ -44,11 +44,17 @@ absl::Status ExpandConstants(mlir::ModuleOp module);
 // and resource arguments become variables.
 absl::Status ExportSignatures(mlir::ModuleOp module, const std::string& function);
 
+// The signature that a call without a name would run; empty if there is none.
+std::string DefaultSignatureOf(mlir::ModuleOp module);
+
 // Makes these outputs or nodes the outputs of the one public function. Needs CheckStructure.
 absl::Status FetchNodes(mlir::ModuleOp module, const std::vector<std::string>& fetches);
 
 // One kUnimplemented that lists every op and type that Tenon lacks.
 absl::Status CheckSupported(mlir::ModuleOp module);
+
+// The lines of that list which are certain before anything is lowered.
+std::string ListUnknownOps(mlir::ModuleOp module);
 
 // Checks functions, calls and control flow.
 absl::Status CheckStructure(mlir::ModuleOp module);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <vector>
 
 namespace tenon::compiler {
 namespace {
@@ -14,8 +15,9 @@ constexpr std::string_view kLfsPointer = "version https://git-lfs.github.com/spe
 
 absl::Status CannotRead(const std::string& path, std::error_code error) {
   const std::string message = Cat("cannot read ", path, ": ", error.message());
-  return error == std::errc::no_such_file_or_directory ? NotFound(message)
-                                                       : InvalidArgument(message);
+  const bool is_absent =
+      error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory;
+  return is_absent ? NotFound(message) : InvalidArgument(message);
 }
 
 absl::Status RefuseLfsPointer(const std::string& path, std::string_view start) {
@@ -51,23 +53,31 @@ absl::StatusOr<std::string> ModelFolder::AssetPathOf(std::string_view filename) 
   if (std::find(path.begin(), path.end(), "..") != path.end()) {
     return InvalidArgument("the asset name \"", filename, "\" leads outside the model's folder");
   }
-  const bool is_absolute = path.is_absolute() || filename.find(':') != std::string_view::npos;
-  return Cat(kAssets, (is_absolute ? path.filename() : path).string());
+  return Cat(kAssets, path.relative_path().string());
 }
 
-absl::StatusOr<FileContents> ModelFolder::ReadAsset(std::string_view path) const {
-  TENON_ASSIGN_OR_RETURN(
-      const std::string inner,
-      AssetPathOf(path.starts_with(kAssets) ? std::string(path.substr(kAssets.size()))
-                                            : PortablePath(path).filename().string()));
-  absl::StatusOr<std::string> found = Locate(inner);
-  if (absl::IsNotFound(found.status())) {
-    // Exporters copy an asset by its file name, whatever folders its name has.
-    const auto flat = Locate(Cat(kAssets, fs::path(inner).filename().string()));
-    if (flat.ok()) found = flat;
+absl::StatusOr<Asset> ModelFolder::ReadAsset(std::string_view path) const {
+  if (path.size() > kMaxPathSize)
+    return InvalidArgument("a path cannot have ", path.size(), " bytes");
+  const fs::path wanted = PortablePath(path).lexically_normal();
+  const bool names_folder = wanted.string().starts_with(kAssets);
+  const fs::path whole =
+      names_folder ? wanted.lexically_relative("assets") : wanted.relative_path();
+  std::vector<fs::path> endings;
+  for (auto part = whole.end(); part != whole.begin() && *--part != "..";) {
+    endings.push_back(endings.empty() ? *part : *part / endings.back());
+  }
+  absl::StatusOr<std::string> found = NotFound("\"", path, "\" names no file");
+  // The file name alone comes last, so a failure names that.
+  for (; !endings.empty(); endings.pop_back()) {
+    found = Locate(Cat(kAssets, endings.back().string()));
+    if (!absl::IsNotFound(found.status())) break;
   }
   TENON_RETURN_IF_ERROR(found.status());
-  return ReadWholeFile(*found);
+  TENON_ASSIGN_OR_RETURN(FileContents contents, ReadWholeFile(*found));
+  const bool is_listed = names_folder && endings.back() == whole && graph_file_ &&
+                         graph_file_->stem() == "saved_model";
+  return Asset{std::move(contents), is_listed ? "" : wanted.string()};
 }
 
 absl::StatusOr<Checkpoint> ModelFolder::OpenCheckpoint() const {
@@ -90,10 +100,13 @@ absl::StatusOr<std::string> ModelFolder::Locate(const std::string& inner_path) c
   std::error_code error;
   const fs::path real = fs::canonical(path, error);
   if (error) return CannotRead(path.string(), error);
-  // In a cache of downloads, all of a model's files are links into one other folder.
-  if (!IsInside(real, fs::canonical(fs::absolute(*graph_file_, error).parent_path(), error)) &&
-      !IsInside(real, fs::canonical(*graph_file_, error).parent_path())) {
-    return InvalidArgument(path.string(), " is a link that leads outside the model's folder");
+  const fs::path own = fs::canonical(fs::absolute(*graph_file_, error).parent_path(), error);
+  // In a cache of downloads, all of a model's files are links into one flat folder.
+  const fs::path cache = fs::canonical(*graph_file_, error).parent_path();
+  if (!IsInside(real, own) && (real.parent_path() != cache || IsInside(own, cache))) {
+    return InvalidArgument(path.string(),
+                           " is a link that leads outside the model's folder; if you ",
+                           "trust it, copy the model with `cp -rL`");
   }
   if (!fs::is_regular_file(real, error)) return InvalidArgument(path.string(), " is not a file");
   return path.string();

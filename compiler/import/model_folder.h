@@ -19,10 +19,17 @@ using FileContents = std::unique_ptr<llvm::MemoryBuffer>;
 // A Git LFS pointer is an error that says so.
 absl::StatusOr<FileContents> ReadWholeFile(const std::string& path);
 
+struct Asset {
+  FileContents contents;  // They know their path.
+  // The path that the model asked for, in one spelling. Empty if a SavedModel has that very file.
+  std::string guessed_for;
+};
+
 // A model says which files it wants, so nothing outside its folder is ever read.
 class ModelFolder {
  public:
   static constexpr char kCheckpoint[] = "variables/variables";
+  static constexpr size_t kMaxPathSize = 4096;
 
   // Of a model that came from memory, and so has no files.
   ModelFolder() = default;
@@ -31,8 +38,9 @@ class ModelFolder {
   // The path inside the folder of the asset that a SavedModel lists as `filename`.
   static absl::StatusOr<std::string> AssetPathOf(std::string_view filename);
 
-  // Takes such a path, or one on the computer of the model's author. The contents know their path.
-  absl::StatusOr<FileContents> ReadAsset(std::string_view path) const;
+  // Takes such a path, or one on the computer of the model's author, and reads the file under
+  // assets/ that matches the most of its end.
+  absl::StatusOr<Asset> ReadAsset(std::string_view path) const;
 
   absl::StatusOr<Checkpoint> OpenCheckpoint() const;
 

@@ -1,6 +1,7 @@
 #include "compiler/dialects/tf_executor.h"
 #include "compiler/import/import.h"
 #include "compiler/ir/ops.h"
+#include "compiler/ir/regions.h"
 #include "compiler/ir/types.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/SetVector.h"
@@ -113,11 +114,6 @@ void FlattenGraph(tf_executor::GraphOp graph) {
     }
   }
   Dissolve(graph);
-}
-
-bool IsOneBlockEndingWith(mlir::Region& region, llvm::StringRef terminator) {
-  return region.hasOneBlock() && !region.front().empty() &&
-         YieldOf(region)->getName().getStringRef() == terminator;
 }
 
 // There is one device, so placing ops on it means nothing.

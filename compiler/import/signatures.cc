@@ -1,6 +1,7 @@
 #include <map>
 #include <set>
 
+#include "api/find_signature.h"
 #include "compiler/dialects/tf_saved_model.h"
 #include "compiler/import/import.h"
 #include "compiler/ir/attributes.h"
@@ -320,6 +321,20 @@ class Exporter {
 };
 
 }  // namespace
+
+std::string DefaultSignatureOf(mlir::ModuleOp module) {
+  struct Named {
+    std::string name;
+  };
+  const std::vector<FuncOp> initializers = InitializersOf(module);
+  std::vector<Named> all;
+  for (FuncOp function : module.getOps<FuncOp>()) {
+    if (!function.isPublic() || llvm::is_contained(initializers, function)) continue;
+    for (std::string& name : SignatureNamesOf(function)) all.push_back({std::move(name)});
+  }
+  const absl::StatusOr<Named*> found = FindSignatureIn(std::span(all), "");
+  return found.ok() ? (*found)->name : "";
+}
 
 absl::Status ExportSignatures(mlir::ModuleOp module, const std::string& function) {
   return Exporter(module).Run(function);

@@ -5,6 +5,7 @@
 
 #include "compiler/dialects/tf_executor.h"
 #include "compiler/graph/import_graphs.h"
+#include "compiler/graph/tensor_name.h"
 #include "compiler/import/notices.h"
 #include "compiler/import/parse.h"
 #include "llvm/ADT/StringExtras.h"
@@ -95,18 +96,23 @@ bool IsText(llvm::StringRef bytes) {
 
 Format FormatOf(const std::string& path, llvm::StringRef bytes, bool is_text) {
   constexpr char kVersionTag = 0x08;
+  constexpr char kNodeTag = 0x0A;
   const std::string extension = llvm::StringRef(fs::path(path).extension().string()).lower();
   if (extension == ".mlir") return Format::kMlir;
-  if (fs::path(path).stem() == "saved_model") return Format::kSavedModel;
-  if (!is_text) return bytes.front() == kVersionTag ? Format::kSavedModel : Format::kGraphDef;
+  // People give a frozen graph this name too.
+  const bool is_named = fs::path(path).stem() == "saved_model";
+  if (!is_text) {
+    const bool is_saved = bytes.front() == kVersionTag || (is_named && bytes.front() != kNodeTag);
+    return is_saved ? Format::kSavedModel : Format::kGraphDef;
+  }
   // An MLIR alias starts with a # too, but then no name of a field follows.
   for (bytes = bytes.ltrim(); bytes.starts_with('#');) bytes = bytes.split('\n').second.ltrim();
   const llvm::StringRef word =
       bytes.take_while([](char c) { return llvm::isAlpha(c) || c == '_'; });
   if (word == "saved_model_schema_version" || word == "meta_graphs") return Format::kSavedModel;
-  const bool is_graph = word == "node" || word == "library" || word == "versions" ||
-                        extension == ".pb" || extension == ".pbtxt";
-  return is_graph ? Format::kGraphDef : Format::kMlir;
+  if (word == "node" || word == "library" || word == "versions") return Format::kGraphDef;
+  if (is_named) return Format::kSavedModel;
+  return extension == ".pb" || extension == ".pbtxt" ? Format::kGraphDef : Format::kMlir;
 }
 
 absl::Status CheckOptionsFit(Format format, const std::string& path,
@@ -120,11 +126,10 @@ absl::Status CheckOptionsFit(Format format, const std::string& path,
   if (format != Format::kMlir && options.section) {
     return InvalidArgument(path, " is not MLIR, so --section cannot apply");
   }
-  std::set<std::string_view> feeds;
+  std::set<TensorName> feeds;
   for (const std::string& feed : options.feeds) {
-    std::string_view tensor = feed;
-    if (tensor.ends_with(":0")) tensor.remove_suffix(2);
-    if (!feeds.insert(tensor).second) return InvalidArgument("\"", feed, "\" is fed twice");
+    if (!feeds.insert(TensorName::Of(feed)).second)
+      return InvalidArgument("\"", feed, "\" is fed twice");
   }
   return absl::OkStatus();
 }
@@ -160,6 +165,7 @@ absl::StatusOr<LoadedSource> LoadSource(const ModelSource& source, const Compile
     TENON_ASSIGN_OR_RETURN(loaded.module, Parse(bytes, path, options.section, context));
     return loaded;
   }
+  loaded.is_graph = true;
   context.loadDialect<tf_executor::TfExecutorDialect>();
   loaded.module = mlir::ModuleOp::create(mlir::UnknownLoc::get(&context));
   const auto import = format == Format::kSavedModel ? ImportSavedModel : ImportFrozenGraph;

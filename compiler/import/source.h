@@ -12,6 +12,7 @@ namespace tenon::compiler {
 struct LoadedSource {
   mlir::OwningOpRef<mlir::ModuleOp> module;  // Ready for Import.
   ModelFolder folder;
+  bool is_graph = false;  // A SavedModel or a GraphDef, as opposed to MLIR.
 };
 
 // Goes by a file's contents, and says what it is if it is some other kind of model.

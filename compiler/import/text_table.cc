@@ -1,7 +1,7 @@
 #include "compiler/import/text_table.h"
 
 #include <algorithm>
-#include <string>
+#include <tuple>
 #include <vector>
 
 #include "absl/strings/numbers.h"
@@ -10,10 +10,21 @@
 namespace tenon::compiler {
 namespace {
 
+// By its byte order mark, or by the zeros in its first two characters.
+bool IsUtf16(std::string_view text) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) return true;
+  return text.size() >= 4 && std::ranges::count(text.substr(0, 4), '\0') == 2 &&
+         (text[0] == '\0') == (text[2] == '\0');
+}
+
 absl::StatusOr<std::vector<std::string_view>> LinesOf(llvm::StringRef text, int64_t wanted) {
   std::vector<std::string_view> lines;
   while (!text.empty() && std::ssize(lines) != wanted) {
-    std::tie(lines.emplace_back(), text) = text.split('\n');
+    if (text == "\r") break;
+    llvm::StringRef line;
+    std::tie(line, text) = text.split('\n');
+    line.consume_back("\r");
+    lines.push_back(line);
     if (lines.back().empty()) return InvalidArgument("line ", lines.size(), " is empty");
   }
   if (lines.empty()) return InvalidArgument("it is empty");
@@ -57,9 +68,9 @@ absl::StatusOr<Tensor> ReadColumn(std::string_view text, const TextTableFormat& 
       (counts && dtype != DType::kInt64)) {
     return InvalidArgument("column ", column, " cannot be read as ", dtype);
   }
-  std::string plain(text);
-  std::erase(plain, '\r');
-  TENON_ASSIGN_OR_RETURN(const auto lines, LinesOf(plain, format.vocab_size));
+  if (IsUtf16(text))
+    return InvalidArgument("it is UTF-16, which no key would match; save it as UTF-8");
+  TENON_ASSIGN_OR_RETURN(const auto lines, LinesOf(text, format.vocab_size));
   TENON_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(dtype, {std::ssize(lines)}));
   for (int64_t i = 0; i < std::ssize(lines); ++i) {
     if (counts) {

@@ -19,7 +19,7 @@ struct TextTableFormat {
 };
 
 // For each line, its field at `column`, or one of the two things above. As in TensorFlow, an empty
-// line is an error, and carriage returns count for nothing.
+// line is an error, and a carriage return counts for nothing only at a line's end.
 absl::StatusOr<Tensor> ReadColumn(std::string_view text, const TextTableFormat& format,
                                   int64_t column, DType dtype);
 

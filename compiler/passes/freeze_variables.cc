@@ -3,6 +3,7 @@
 
 #include "compiler/import/import.h"
 #include "compiler/ir/functions.h"
+#include "compiler/ir/resources.h"
 #include "compiler/ir/rewriter.h"
 #include "compiler/passes/passes.h"
 
@@ -47,16 +48,16 @@ mlir::Value ReadConstant(mlir::Operation* read, mlir::Value value, Rewriter& rew
 }
 
 bool FreezeOnce(mlir::ModuleOp module) {
-  std::map<std::pair<std::string, std::string>, Variable> variables;
+  std::map<ResourceKey, Variable> variables;
   const auto scan = [&](FuncOp function, bool is_initializer) {
     function.walk<mlir::WalkOrder::PreOrder>([&](mlir::Operation* op) {
       for (mlir::OpOperand& use : op->getOpOperands()) {
         mlir::Operation* handle = Producer(use.get(), "VarHandleOp");
         if (handle == nullptr) continue;
-        const auto name = Attr<std::string>(handle, "shared_name");
-        Variable& variable = variables[{Attr<std::string>(handle, "container"), name}];
+        const ResourceKey key = ResourceKeyOf(handle);
+        Variable& variable = variables[key];
         variable.is_constant &=
-            name != kAnonymousName &&
+            key.second != kAnonymousName &&
             Record(use, is_initializer && op->getParentOp() == function, variable);
       }
     });

@@ -2,6 +2,7 @@
 
 #include "compiler/import/import.h"
 #include "compiler/ir/ops.h"
+#include "compiler/ir/resources.h"
 #include "compiler/ir/types.h"
 
 namespace tenon::compiler {
@@ -39,9 +40,8 @@ VariableShapes::VariableShapes(mlir::ModuleOp module) {
 VariableShapes::Variable* VariableShapes::Find(mlir::Value handle) {
   mlir::Operation* op = Producer(handle, "VarHandleOp");
   if (op == nullptr) return nullptr;
-  const auto name = Attr<std::string>(op, "shared_name");
-  return &variables_[{Attr<std::string>(op, "container"), name,
-                      name == kAnonymousName ? op : nullptr}];
+  const auto [container, name] = ResourceKeyOf(op);
+  return &variables_[{container, name, name == kAnonymousName ? op : nullptr}];
 }
 
 void VariableShapes::Assign(mlir::Value handle, const PartialShape& shape) {

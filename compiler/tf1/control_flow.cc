@@ -1,5 +1,5 @@
 // Gathers the nodes of each fork into constructs, and gives each construct an op with regions.
-#include "compiler/tf1/build.h"
+#include "compiler/ir/builder.h"
 #include "compiler/tf1/nodes.h"
 #include "compiler/tf1/scopes.h"
 #include "compiler/tf1/tf1.h"

@@ -1,7 +1,9 @@
 // A reference stands for its variable until an op that takes a plain value reads it. An Identity
 // passes it on too: TensorFlow's shares the variable's memory, so that later updates show through.
+// An Assign that may change the shape gives the variable new memory, so then an Identity reads.
 #include "compiler/import/import.h"
-#include "compiler/tf1/build.h"
+#include "compiler/ir/builder.h"
+#include "compiler/tf1/check_signature.h"
 #include "compiler/tf1/tf1.h"
 
 namespace tenon::compiler::tf1 {
@@ -16,19 +18,54 @@ std::string ResourceOpFor(std::string_view name) {
   if (SignatureOf(name).empty()) return "";
   if (name == "IsVariableInitialized") return "VarIsInitializedOp";
   if (name.starts_with("Assign")) return Cat(name, "VariableOp");
-  const bool is_prefixed =
-      name.starts_with("Scatter") || name.starts_with("Apply") || name == "CountUpTo";
+  const bool is_prefixed = name.starts_with("Scatter") || name.starts_with("Apply") ||
+                           name == "CountUpTo" || name == "StridedSliceAssign";
   return is_prefixed ? Cat("Resource", name) : "";
+}
+
+bool IsCopy(mlir::Operation* op) {
+  return IsAnyOf(op, {"Identity", "RefIdentity"}) && op->getNumOperands() == 1 &&
+         op->getNumResults() == 1 && op->getNumRegions() == 0;
+}
+
+bool TakesReference(mlir::Operation* op) {
+  return op->getNumOperands() > 0 && !ResourceOpFor(OpName(op)).empty();
+}
+
+// Freezing turns a variable into a constant, but leaves the ops that write it.
+bool WritesConstant(mlir::Operation* op) {
+  return TakesReference(op) && !Is(op, "IsVariableInitialized") && IsConstant(op->getOperand(0));
 }
 
 class ReferenceConverter {
  public:
+  // Takes the ops from the last to the first, before any is visited.
+  void Survey(mlir::Operation* op) {
+    if ((!IsCopy(op) && !TakesReference(op)) || op->getNumResults() != 1) return;
+    const mlir::Value result = op->getResult(0);
+    if (!IsCopy(op) || written_.contains(result)) written_.insert(op->getOperand(0));
+    const auto validates = op->getAttrOfType<mlir::BoolAttr>("validate_shape");
+    if ((validates && !validates.getValue()) || reshaped_.contains(result)) {
+      reshaped_.insert(op->getOperand(0));
+    }
+  }
+
   absl::Status Visit(mlir::Operation* op) {
     if (MakesVariable(op)) return MakeHandle(op);
-    if (IsAnyOf(op, {"Identity", "RefIdentity"}) && op->getNumOperands() == 1 &&
-        op->getNumResults() == 1 && op->getNumRegions() == 0) {
-      if (Is(op, "RefIdentity") || handles_.contains(op->getOperand(0))) PassOn(op);
+    if (IsCopy(op)) {
+      const mlir::Value source = op->getOperand(0);
+      const bool reads = reshaped_.contains(source) && !written_.contains(op->getResult(0));
+      if (Is(op, "RefIdentity") || (handles_.contains(source) && !reads)) {
+        PassOn(op);
+      } else {
+        ReadOperands(op, 0);
+      }
       return absl::OkStatus();
+    }
+    if (WritesConstant(op)) {
+      return At(op, InvalidArgument("it writes to ", PlaceOf(op->getOperand(0).getLoc()),
+                                    ", which freezing has made a constant; freeze a graph that is "
+                                    "built for inference, or export a SavedModel"));
     }
     if (const std::string name = ResourceOpFor(OpName(op)); !name.empty()) return Respell(op, name);
     ReadOperands(op, 0);
@@ -101,6 +138,8 @@ class ReferenceConverter {
   }
 
   llvm::DenseMap<mlir::Value, mlir::Value> handles_;  // By reference.
+  llvm::DenseSet<mlir::Value> written_;
+  llvm::DenseSet<mlir::Value> reshaped_;
   std::vector<mlir::Operation*> replaced_;
 };
 
@@ -109,8 +148,10 @@ class ReferenceConverter {
 absl::Status ConvertReferences(mlir::ModuleOp module) {
   std::vector<mlir::Operation*> ops;
   module.walk<mlir::WalkOrder::PreOrder>([&](mlir::Operation* op) { ops.push_back(op); });
-  if (llvm::none_of(ops, MakesVariable)) return absl::OkStatus();
+  if (llvm::none_of(ops, MakesVariable) && llvm::none_of(ops, WritesConstant))
+    return absl::OkStatus();
   ReferenceConverter converter;
+  for (mlir::Operation* op : llvm::reverse(ops)) converter.Survey(op);
   for (mlir::Operation* op : ops) TENON_RETURN_IF_ERROR(converter.Visit(op));
   converter.EraseReplacedOps();
   return absl::OkStatus();

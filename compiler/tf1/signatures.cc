@@ -18,6 +18,7 @@ std::string_view SignatureOf(std::string_view op_name) {
           "ScatterNdMax"})) {
     return "T, index, T -> T";
   }
+  if (is({"StridedSliceAssign"})) return "T, Index, Index, Index, T -> T";
   if (is({"ApplyGradientDescent"})) return "T, T, T -> T";
   if (is({"ApplyAdam"})) return "T, T, T, T, T, T, T, T, T, T -> T";
 

@@ -1,8 +1,10 @@
 // An array is changed in place, and its flow only orders the changes. The ops are in such an order
 // by now, so each takes the list that the one before it made, and the flows become constants.
 #include "compiler/ir/attributes.h"
+#include "compiler/ir/builder.h"
 #include "compiler/ir/functions.h"
-#include "compiler/tf1/build.h"
+#include "compiler/ir/regions.h"
+#include "compiler/tf1/check_signature.h"
 #include "compiler/tf1/tf1.h"
 
 namespace tenon::compiler::tf1 {
@@ -30,7 +32,7 @@ bool ChangesArray(mlir::Operation* op) {
 
 bool IsControlFlow(mlir::Operation* op) {
   const auto is_whole = [](mlir::Region& region) {
-    return region.hasOneBlock() && !region.front().empty() && Is(YieldOf(region), "Yield");
+    return IsOneBlockEndingWith(region, "tf.Yield");
   };
   return (IsAnyOf(op, {"IfRegion", "CaseRegion"}) ||
           (Is(op, "WhileRegion") && op->getNumRegions() == 2)) &&
@@ -93,7 +95,7 @@ class ArrayConverter {
  private:
   // Notes which branches and loops change which arrays from outside them.
   absl::Status Survey(mlir::Operation* op) {
-    TENON_RETURN_IF_ERROR(CheckSignature(op));
+    TENON_RETURN_IF_ERROR(CheckSignature(op, kAllTypes - TypeSet{DType::kResource}));
     has_arrays_ = true;
     mlir::Operation* array = MakesArray(op) ? nullptr : ArrayOf(op);
     if (array == nullptr || !ChangesArray(op)) return absl::OkStatus();
@@ -169,13 +171,19 @@ class ArrayConverter {
     arrays_.push_back(op);
   }
 
+  // The Range that makes `indices`, if it counts 0, 1, 2...; else null.
+  static mlir::Operation* CountingRange(mlir::Value indices) {
+    mlir::Operation* range = Producer(indices, "Range");
+    const bool counts = range != nullptr && range->getNumOperands() == 3 &&
+                        ScalarConstant(range->getOperand(0)) == 0 &&
+                        ScalarConstant(range->getOperand(2)) == 1;
+    return counts ? range : nullptr;
+  }
+
   // Whether `indices` count through the whole list, as those of TensorArray.stack do.
   static bool AreAllIndices(mlir::Value indices, mlir::Operation* array, mlir::Value list) {
-    mlir::Operation* range = Producer(indices, "Range");
-    if (range == nullptr || range->getNumOperands() != 3 ||
-        ScalarConstant(range->getOperand(0)) != 0 || ScalarConstant(range->getOperand(2)) != 1) {
-      return false;
-    }
+    mlir::Operation* range = CountingRange(indices);
+    if (range == nullptr) return false;
     const mlir::Value count = range->getOperand(1);
     if (mlir::Operation* length = Producer(count, "TensorListLength")) {
       return llvm::equal(length->getOperands(), mlir::ValueRange(list));
@@ -206,6 +214,11 @@ class ArrayConverter {
       write(
           "TensorListSetItem", {list, operand(1), operand(2)},
           builder.getNamedAttr("resize_if_index_out_of_bounds", builder.getBoolAttr(Grows(array))));
+    } else if (kind == "TensorArrayScatter" && DTypeOf(operand(2)) == DType::kVariant &&
+               CountingRange(operand(1)) != nullptr &&
+               Producer(list, "TensorListReserve") != nullptr) {
+      // This is TensorArray.unstack, and lists cannot scatter variants.
+      write("TensorListFromTensor", {operand(2), element_shape(array)});
     } else if (kind == "TensorArrayScatter") {
       write("TensorListScatterIntoExistingList", {list, operand(2), operand(1)});
     } else if (kind == "TensorArrayUnpack") {

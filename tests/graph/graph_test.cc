@@ -125,7 +125,162 @@ TEST(GraphTest, AddJoinsStringsAndBroadcastsThem) {
 TEST(GraphTest, AVariableThatNothingSetsIsAnError) {
   const std::string graph = Node("weights", "VariableV2", "", Attr("dtype", "type: DT_FLOAT")) +
                             Node("y", "Neg", "'weights'");
-  EXPECT_TRUE(FailsWith(Answers(graph, {}), StatusCode::kFailedPrecondition, "\"weights\""));
+  EXPECT_TRUE(FailsWith(Compile(ModelSource::Text(graph, "graph.pbtxt")),
+                        StatusCode::kFailedPrecondition, "\"weights\" is a variable"));
+  const std::string asked = graph + Node("is_set", "IsVariableInitialized", "'weights'");
+  EXPECT_TRUE(Same(Answers(asked, {}, {.fetches = {"is_set"}}).value()[0], Tensor::Scalar(false)));
+}
+
+TEST(GraphTest, FillsOnlyTheTablesInUseAndNeverFromACheckpoint) {
+  const std::string types =
+      Attr("key_dtype", "type: DT_STRING") + Attr("value_dtype", "type: DT_FLOAT");
+  const std::string one = "tensor_shape { dim { size: 1 } } ";
+  const std::string unfilled =
+      Node("table", "HashTableV2", "", types) + Node("unused", "HashTableV2", "", types) +
+      Constant("keys", "DT_STRING", one + "string_val: 'a'") +
+      Constant("values", "DT_FLOAT", one + "float_val: 8") + Constant("absent", "DT_FLOAT", "") +
+      Node("fill_unused", "InitializeTableFromTextFileV2", "'unused', 'keys'") +
+      Node("old", "RestoreV2", "'keys', 'keys', 'keys'",
+           Attr("dtypes", "list { type: DT_FLOAT }")) +
+      Node("restore", "LookupTableImportV2", "'table', 'keys', 'old'") +
+      Node("found", "LookupTableFindV2", "'table', 'keys', 'absent'");
+  EXPECT_TRUE(
+      FailsWith(Answers(unfilled, {}), StatusCode::kFailedPrecondition, "\"table\" is a table"));
+  const std::string graph =
+      unfilled + Node("saved/fill", "LookupTableImportV2", "'table', 'keys', 'values'");
+  EXPECT_TRUE(Same(Answers(graph, {}).value()[0], Vector<float>({8})));
+}
+
+// The expected values are TensorFlow 2.19's.
+TEST(GraphTest, TheCallerDecidesWhetherAnUnlistedWriteRuns) {
+  const auto runs = [](std::string_view op, const std::string& attributes, bool lists_others) {
+    const auto function = [](std::string_view name, const std::string& rest) {
+      return Cat(
+          "function { signature { name: '", name, "' is_stateful: true ",
+          "input_arg { name: 'v' type: DT_RESOURCE } input_arg { name: 'x' type: DT_FLOAT } }",
+          rest, "}");
+    };
+    const std::string graph =
+        Placeholder("x") + Node("v", "VarHandleOp", "") +
+        Node("set", "AssignVariableOp", "'v', 'x'") +
+        Node("call", op, op == "If" ? "'x', 'v', 'x', '^set'" : "'v', 'x', '^set'", attributes) +
+        Node("y", "ReadVariableOp", "'v', '^call'", Attr("dtype", "type: DT_FLOAT")) + "library {" +
+        function("Inner", "node_def" + Fields("add", "AssignAddVariableOp", "'v', 'x'")) +
+        function("F", "node_def" + Fields("inner", "Inner", "'v', 'x'") + "node_def" +
+                          Fields("other", "NoOp", "") +
+                          (lists_others ? "control_ret { key: 'other' value: 'other' }" : "")) +
+        "}";
+    return *Answers(graph, {Tensor::Scalar(1.0F)}).value()[0].data<float>() == 2;
+  };
+  const std::string callee = "func { name: 'F' }";
+  const std::string branches = Attr("then_branch", callee) + Attr("else_branch", callee);
+  for (const bool lists_others : {false, true}) {
+    EXPECT_TRUE(runs("F", "", lists_others));
+    EXPECT_EQ(runs("StatefulPartitionedCall", Attr("f", callee), lists_others), !lists_others);
+    EXPECT_TRUE(runs("If", branches, lists_others));
+    EXPECT_FALSE(runs("If", branches + Attr("_lower_using_switch_merge", "b: true"), lists_others));
+  }
+}
+
+TEST(GraphTest, AFetchThatFitsSeveralNodesHasToBeQualified) {
+  const auto answers = [](const std::string& fetch) -> absl::StatusOr<std::vector<Tensor>> {
+    constexpr char kModule[] = R"(
+      func.func private @negate(%x: tensor<f32>) -> tensor<f32> {
+        %0 = "tf.Neg"(%x) : (tensor<f32>) -> tensor<f32> loc("Neg")
+        return %0 : tensor<f32>
+      }
+      func.func @main(%x: tensor<f32>) -> tensor<f32> {
+        %0 = func.call @negate(%x) : (tensor<f32>) -> tensor<f32>
+        %1 = func.call @negate(%0) : (tensor<f32>) -> tensor<f32>
+        return %1 : tensor<f32>
+      })";
+    TENON_ASSIGN_OR_RETURN(const std::string bytes,
+                           Compile(ModelSource::Text(kModule), {.fetches = {fetch}}));
+    TENON_ASSIGN_OR_RETURN(const Model model, Model::LoadFromMemory(bytes));
+    return model.Run(model.signatures()[0], std::vector{Tensor::Scalar(3.0F)});
+  };
+  EXPECT_TRUE(FailsWith(answers("Neg"), StatusCode::kInvalidArgument, "Neg@negate, Neg@negate#2"));
+  EXPECT_TRUE(Same(answers("Neg@negate").value()[0], Tensor::Scalar(-3.0F)));
+  EXPECT_TRUE(Same(answers("Neg@negate#2:0").value()[0], Tensor::Scalar(3.0F)));
+}
+
+TEST(GraphTest, AFedTensorHasTheTypeThatTensorFlowsAttributesGive) {
+  const std::string type = "type: DT_INT32";
+  const std::string list = "list { type: [DT_FLOAT, DT_INT32] }";
+  const std::tuple<const char*, std::string, const char*> cases[] = {
+      {"PlaceholderWithDefault", Attr("dtype", type), "n"},
+      {"Gather", Attr("Tparams", type), "n"},
+      {"GatherV2", Attr("Tparams", type), "n"},
+      {"GatherNd", Attr("Tparams", type), "n"},
+      {"RaggedGather",
+       Attr("Tvalues", type) + Attr("Tsplits", "type: DT_INT64") +
+           Attr("OUTPUT_RAGGED_RANK", "i: 1"),
+       "n:1"},
+      {"RandomUniformInt", Attr("Tout", type), "n"},
+      {"FusedBatchNorm", Attr("T", type), "n:2"},
+      {"IteratorGetNext", Attr("output_types", list), "n:1"},
+      {"QueueDequeueV2", Attr("component_types", list), "n:1"},
+      {"PyFunc", Attr("Tout", list), "n:1"},
+      {"Frobnicate", Attr("T", "type: DT_FLOAT") + Attr("dtype", type), "n:3"}};
+  for (const auto& [op, attributes, tensor] : cases) {
+    const std::string graph =
+        Node("n", op, "", attributes) + Node("y", "Neg", Cat("'", tensor, "'"));
+    const auto answers = Answers(graph, {Tensor::Scalar(2)}, {.feeds = {tensor}});
+    ASSERT_OK(answers.status()) << op;
+    EXPECT_TRUE(Same(answers->at(0), Tensor::Scalar(-2))) << op;
+  }
+  EXPECT_TRUE(Same(Answers(Node("n", "LogicalAnd", "") + Node("y", "LogicalNot", "'n'"),
+                           {Tensor::Scalar(true)}, {.feeds = {"n"}})
+                       .value()[0],
+                   Tensor::Scalar(false)));
+}
+
+TEST(GraphTest, AnIdentityKeepsItsValueWhenAnAssignMayChangeTheShape) {
+  const std::string graph =
+      Placeholder("x") + Node("v", "VariableV2", "", Attr("dtype", "type: DT_FLOAT")) +
+      Constant("first", "DT_FLOAT", "float_val: 5") + Node("set", "Assign", "'v', 'first'") +
+      Node("old", "Identity", "'set'") +
+      Node("grow", "Assign", "'v', 'x', '^old'", Attr("validate_shape", "b: false")) +
+      Node("y", "Neg", "'old', '^grow'");
+  EXPECT_TRUE(Same(Answers(graph, {Vector<float>({1, 2})}).value()[0], Tensor::Scalar(-5.0F)));
+}
+
+TEST(GraphTest, AssignsToASliceOfAReference) {
+  const std::string one = "tensor_shape { dim { size: 1 } } ";
+  const std::string graph =
+      Placeholder("x") + Node("v", "VariableV2", "", Attr("dtype", "type: DT_FLOAT")) +
+      Node("set", "Assign", "'v', 'x'") + Constant("one", "DT_INT32", one + "int_val: 1") +
+      Constant("two", "DT_INT32", one + "int_val: 2") +
+      Constant("nine", "DT_FLOAT", one + "float_val: 9") +
+      Node("slice", "StridedSliceAssign", "'set', 'one', 'two', 'one', 'nine'") +
+      Node("y", "Neg", "'slice'");
+  EXPECT_TRUE(
+      Same(Answers(graph, {Vector<float>({1, 2, 3})}).value()[0], Vector<float>({-1, -9, -3})));
+}
+
+TEST(GraphTest, AFakeParamIsZerosOfItsShape) {
+  const std::string graph =
+      Node("y", "FakeParam", "",
+           Attr("dtype", "type: DT_FLOAT") + Attr("shape", "shape { dim { size: 2 } }"));
+  EXPECT_TRUE(Same(Answers(graph, {}).value()[0], Vector<float>({0, 0})));
+}
+
+TEST(GraphTest, AMergeThatNothingReadsGivesOnlyItsValue) {
+  const std::string type = Attr("T", "type: DT_FLOAT");
+  const std::string graph = Placeholder("x") + Node("p", "IsNan", "'x'") +
+                            Node("switch", "Switch", "'x', 'p'", type) +
+                            Node("y", "Merge", "'switch', 'switch:1'", type);
+  EXPECT_EQ(Answers(graph, {Tensor::Scalar(1.0F)}).value().size(), 1);
+}
+
+TEST(GraphTest, AnEarlyFailureAlsoListsTheUnknownOps) {
+  const std::string graph = Constant("mean", "DT_FLOAT", "") + Node("x", "Frobnicate", "") +
+                            Node("update", "AssignSub", "'mean', 'x'") +
+                            Node("y", "Neg", "'update'");
+  for (const char* text :
+       {"\"mean\", which freezing has made a constant", "\n  tf.Frobnicate at"}) {
+    EXPECT_TRUE(FailsWith(Answers(graph, {}), StatusCode::kInvalidArgument, text));
+  }
 }
 
 TEST(GraphTest, ADeepChainOverflowsNoStack) {
@@ -153,6 +308,10 @@ TEST(GraphTest, NamesWhatIsWrong) {
   EXPECT_TRUE(fails(Node("y", "Unpack", "'x'", Attr("num", "i: 1000000000")), kBad, "cannot have"));
   EXPECT_TRUE(fails(Constant("y", "DT_FLOAT", "tensor_shape { dim { size: 100000000000 } }"),
                     StatusCode::kResourceExhausted, "400000000000 bytes"));
+  EXPECT_TRUE(fails(Constant("y", "DT_STRING",
+                             Cat("tensor_shape { dim { size: 300000 } } string_val: '",
+                                 std::string(10'000, 'a'), "'")),
+                    StatusCode::kResourceExhausted, "may grow by 1 GiB"));
   EXPECT_TRUE(fails(Node("prefix", "AsString", "'x'") + Constant("key", "DT_STRING", "") +
                         Node("y", "RestoreV2", "'prefix', 'key', 'key'",
                              Attr("dtypes", "list { type: DT_FLOAT }")),

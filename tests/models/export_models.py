@@ -20,6 +20,7 @@ import numpy as np
 os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
 import keras  # noqa: E402
 import tensorflow as tf  # noqa: E402
+from tensorflow.core.protobuf import saved_model_pb2  # noqa: E402
 
 tf1 = tf.compat.v1
 layers = keras.layers
@@ -170,6 +171,27 @@ def partitioned(folder: str) -> dict[str, Arrays]:
 
 
 @small
+def hub_module(folder: str) -> dict[str, Arrays]:
+    """As TensorFlow 1 Hub writes one: no tags, no saver and no init op."""
+    with tf.Graph().as_default(), new_session() as session:
+        words = tf1.placeholder(tf.string, [None])
+        ids = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["a", "b"], [1, 2]), 0)
+        table = tf1.get_variable("table", [3, 2], use_resource=False,
+                                 partitioner=tf1.fixed_size_partitioner(2))
+        rows = tf.gather(table, ids.lookup(words)) + tf1.get_variable("bias", [2])
+        graph = tf1.train.export_meta_graph()
+        graph.signature_def["default"].CopyFrom(signature({"words": words}, {"rows": rows}))
+        session.run(tf1.global_variables_initializer())
+        os.makedirs(f"{folder}/variables")
+        tf1.train.Saver().save(session, f"{folder}/variables/variables", write_meta_graph=False,
+                               write_state=False)
+    model = saved_model_pb2.SavedModel(saved_model_schema_version=1, meta_graphs=[graph, graph])
+    model.meta_graphs[0].meta_info_def.tags.append("train")
+    pathlib.Path(folder, "saved_model.pb").write_bytes(model.SerializeToString())
+    return {"default": {"words": np.array([b"b", b"z", b"a"])}}
+
+
+@small
 def meta_graphs(folder: str) -> dict[str, Arrays]:
     builder = tf1.saved_model.Builder(folder)
     for tags, gain in (["train"], 3.0), (["serve", "gpu"], 2.0), (["serve"], 1.0):
@@ -288,7 +310,10 @@ def record_answers(folder: pathlib.Path, function: str, inputs: Arrays) -> None:
         return {k: v for name, info in infos.items() for k, v in parts_of(name, info).items()}
 
     with tf.Graph().as_default(), new_session() as session:
-        meta_graph = tf1.saved_model.load(session, ["serve"], str(folder))
+        is_hub_module = function == "default"
+        meta_graph = tf1.saved_model.load(session, [] if is_hub_module else ["serve"], str(folder))
+        if is_hub_module:
+            session.run(tf1.tables_initializer())
         chosen = meta_graph.signature_def[function]
         feeds = {name: tf.make_ndarray(value) for name, value in chosen.defaults.items()} | inputs
         by_tensor = {tensors(chosen.inputs)[name]: value for name, value in feeds.items()}

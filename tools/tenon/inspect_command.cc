@@ -109,7 +109,8 @@ void PrintWeights(const Program& program, std::ostream& out) {
 }  // namespace
 
 absl::Status Execute(const InspectCommand& command) {
-  const absl::StatusOr<ModelFile> model = ModelFile::Open(command.model);
+  const absl::StatusOr<ModelFile> model =
+      ModelFile::Open(command.model, ModelFile::Purpose::kInspect);
   if (!model.ok()) {
     PrintDeclaredSignatures(command.model, std::cout);
     return model.status();

@@ -12,6 +12,7 @@
 
 #include "absl/strings/ascii.h"
 #include "api/text.h"
+#include "compiler/compile_program.h"
 
 namespace tenon {
 namespace {
@@ -103,15 +104,16 @@ void CompileReporter::ClearProgress() {
   if (std::exchange(shows_progress_, false)) std::cerr << "\r\033[K";
 }
 
-absl::StatusOr<ModelFile> ModelFile::Open(const ModelFlags& flags) {
+absl::StatusOr<ModelFile> ModelFile::Open(const ModelFlags& flags, Purpose purpose) {
   TENON_ASSIGN_OR_RETURN(const ModelKind kind, IdentifyModel(flags));
   ModelFile file;
   file.path_ = flags.path;
   file.ops_ = flags.compile.ops;
   if (kind == ModelKind::kSource) {
     const CompileReporter reporter(flags);
+    const auto compile = purpose == Purpose::kRun ? CompileOneSignature : Compile;
     TENON_ASSIGN_OR_RETURN(file.compiled_,
-                           Compile(ModelSource::File(flags.path), reporter.options()));
+                           compile(ModelSource::File(flags.path), reporter.options()));
   }
   return file;
 }

@@ -44,8 +44,10 @@ class CompileReporter {
 // A model that is ready to load, as often as needed.
 class ModelFile {
  public:
-  // Compiles a source.
-  static absl::StatusOr<ModelFile> Open(const ModelFlags& flags);
+  enum class Purpose { kInspect, kRun };
+
+  // Compiles a source: to run it, only the signature that will run.
+  static absl::StatusOr<ModelFile> Open(const ModelFlags& flags, Purpose purpose);
 
   absl::StatusOr<Model> Load(const LoadOptions& options) const;
   absl::StatusOr<ProgramFile> Read() const;

@@ -70,7 +70,7 @@ absl::StatusOr<Workload> LoadWorkload(ModelFlags model, const InputFlags& inputs
   if (function.empty()) {
     TENON_ASSIGN_OR_RETURN(function, FunctionNamedBy(files));
   }
-  TENON_ASSIGN_OR_RETURN(ModelFile model_file, ModelFile::Open(model));
+  TENON_ASSIGN_OR_RETURN(ModelFile model_file, ModelFile::Open(model, ModelFile::Purpose::kRun));
   TENON_ASSIGN_OR_RETURN(LoadedFunction loaded, LoadFunction(model_file, function, runtime));
   const Signature* signature = loaded.signature;
 

@@ -49,3 +49,19 @@ func.func @oldest_array(%x: tensor<?xf32>, %size: !i, %flow: !f) -> tensor<?xf32
   %1 = "tf.TensorArrayPack"(%array, %0) : (tensor<2x!tf_type.stringref>, !f) -> tensor<?xf32>
   return %1 : tensor<?xf32>
 }
+
+// CHECK-LABEL: func.func @unstack_variants
+// CHECK: %[[LIST:.+]] = "tf.TensorListFromTensor"
+// CHECK: "tf.TensorListGetItem"(%[[LIST]],
+!variants = tensor<*x!tf_type.variant>
+func.func @unstack_variants(%splits: tensor<?xi64>, %values: tensor<?xf32>, %n: !i) -> !i {
+  %zero = "tf.Const"() {value = dense<0> : !i} : () -> !i
+  %one = "tf.Const"() {value = dense<1> : !i} : () -> !i
+  %rows = "tf.RaggedTensorToVariant"(%splits, %values) {batched_input = true} : (tensor<?xi64>, tensor<?xf32>) -> !variants
+  %all = "tf.Range"(%zero, %n, %one) : (!i, !i, !i) -> tensor<?xi32>
+  %array, %flow = "tf.TensorArrayV3"(%n) : (!i) -> (!array, !f)
+  %0 = "tf.TensorArrayScatterV3"(%array, %all, %rows, %flow) : (!array, tensor<?xi32>, !variants, !f) -> !f
+  %row = "tf.TensorArrayReadV3"(%array, %zero, %0) : (!array, !i, !f) -> !variants
+  %rank = "tf.Rank"(%row) : (!variants) -> !i
+  return %rank : !i
+}

@@ -1,18 +1,14 @@
 // Building ops in a module that has not been checked yet, so without the Rewriter's shape rules.
-#ifndef TENON_COMPILER_TF1_BUILD_H_
-#define TENON_COMPILER_TF1_BUILD_H_
+#ifndef TENON_COMPILER_IR_BUILDER_H_
+#define TENON_COMPILER_IR_BUILDER_H_
 
 #include <string_view>
 
 #include "compiler/ir/constants.h"
-#include "compiler/ir/locations.h"
-#include "compiler/ir/ops.h"
 #include "compiler/ir/types.h"
-#include "compiler/tf1/signatures.h"
 #include "mlir/IR/Builders.h"
-#include "runtime/op_signature.h"
 
-namespace tenon::compiler::tf1 {
+namespace tenon::compiler {
 
 class Builder : public mlir::OpBuilder {
  public:
@@ -49,14 +45,6 @@ class Builder : public mlir::OpBuilder {
   mlir::Location location_;
 };
 
-// Checks the op's operands and results against SignatureOf.
-inline absl::Status CheckSignature(mlir::Operation* op) {
-  if (op->getNumRegions() > 0) return At(op, InvalidArgument("it cannot have a region"));
-  return At(op, MatchSignature(SignatureOf(OpName(op)), {}, DTypesOf(op->getOperandTypes()),
-                               DTypesOf(op->getResultTypes()))
-                    .status());
-}
+}  // namespace tenon::compiler
 
-}  // namespace tenon::compiler::tf1
-
-#endif  // TENON_COMPILER_TF1_BUILD_H_
+#endif  // TENON_COMPILER_IR_BUILDER_H_
