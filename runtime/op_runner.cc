@@ -138,7 +138,9 @@ absl::Status OpRunner::RunKernel(const OpCall& call, const PrepareContext& prepa
   internal::Address* origin = addresses.data() + num_outputs + 1;
   for (int i = 0; i < num_inputs; ++i) origin[i] = absolute(inputs.data()[i]->data());
   for (int i = 0; i < num_outputs; ++i) origin[-2 - i] = absolute(call.outputs[i]->data());
-  origin[-1] = absolute(scratch ? scratch->data() : nullptr);
+  // Kernels add offsets even to empty scratch, which a null pointer would not allow.
+  alignas(Buffer::kAlignment) static constexpr std::byte kNoScratch{};
+  origin[-1] = absolute(scratch ? scratch->data() : &kNoScratch);
   static constexpr uintptr_t kNoBase = 0;
   RunContext context(environment_, &kNoBase);
   context.addresses_ = origin;

@@ -57,8 +57,8 @@ class Problem {
   // Runs the tasks in `pieces` calls. The residual is overwritten if there are several.
   std::vector<float> Run(int threads = 1, int64_t pieces = 1) const {
     std::vector<float> packed(spec.k * spec.n);
-    packed.reserve(1);
-    PackPanels(b.data(), spec.k, spec.n, b_stride(), 1, packed.data());
+    packed.reserve(1);  // As in a tensor, even no elements have an address.
+    if (!b.empty()) PackPanels(b.data(), spec.k, spec.n, b_stride(), 1, packed.data());
     std::vector<const float*> segments(spec.m * spec.segments);
     for (int64_t i = 0; i < spec.m * spec.segments; ++i) {
       segments[i] = a.data() + i / spec.segments * spec.a_stride +
@@ -70,7 +70,7 @@ class Problem {
       std::copy_n(&residual[i * spec.c_stride], spec.n, &c[i * spec.c_stride]);
     }
     GemmOperands operands = {.a = a.data(), .a_segments = segments.data(), .c = c.data()};
-    operands.b = spec.b_stride == GemmSpec::kPacked ? packed.data() : b.data();
+    operands.b = spec.b_stride == GemmSpec::kPacked || b.empty() ? packed.data() : b.data();
     if (!bias.empty()) operands.bias = bias.data();
     if (!residual.empty()) operands.residual = in_place ? c.data() : residual.data();
     const Gemm gemm(spec, threads);
@@ -109,7 +109,6 @@ class Problem {
 
   std::vector<float> Values(int64_t count, float limit) {
     std::vector<float> values(count);
-    values.reserve(1);  // As in a tensor, even no elements have an address.
     std::uniform_real_distribution<float> uniform(-limit, limit);
     for (float& value : values) value = uniform(random_);
     return values;
