@@ -69,11 +69,12 @@ class Crew : public std::enable_shared_from_this<Crew> {
     std::atomic<const void*> request = nullptr;
     std::optional<Parallelism::Body> body;
     std::atomic<int64_t> joined_at = 0;  // kAskTime, until a helper writes the time.
-    std::atomic<bool> failed = false;
-    std::exception_ptr failure;  // The first that the body threw.
     int64_t grain = 1;
     int num_shares = 0;
-    std::unique_ptr<Share[]> shares;
+    // The rest is seldom written, so only one line crosses to a helper with the gate.
+    alignas(64) std::unique_ptr<Share[]> shares;
+    std::atomic<bool> failed = false;
+    std::exception_ptr failure;  // The first that the body threw.
   };
 
   static constexpr uint64_t kOpen = uint64_t{1} << 63;
