@@ -39,13 +39,8 @@ class Unpacker {
 
   // Adds the functions and the call. What is kUnimplemented has a message that can follow "of".
   absl::Status Run() {
-    TENON_ASSIGN_OR_RETURN(const mlir::OwningOpRef<mlir::ModuleOp> module, Read());
     TENON_ASSIGN_OR_RETURN(const int64_t platform, PlatformIndex());
-    Normalize(*module);
-    TENON_RETURN_IF_ERROR(quant::LowerQuantizedAndTfl(*module));
-    TENON_RETURN_IF_ERROR(FlattenTypes(*module));
-    TENON_ASSIGN_OR_RETURN(FuncOp main, Adopt(*module));
-
+    TENON_ASSIGN_OR_RETURN(FuncOp main, Main());
     const mlir::TypeRange types = main.getArgumentTypes();
     const size_t first = platforms_.size() > 1 ? 1 : 0;
     if (types.size() != first + op_->getNumOperands() ||
@@ -73,6 +68,19 @@ class Unpacker {
   }
 
  private:
+  absl::StatusOr<FuncOp> Main() {
+    // TensorFlow's quantizer empties the attribute, and keeps a composite function outside.
+    const auto bytes = op_->getAttrOfType<mlir::StringAttr>("module");
+    if (bytes && bytes.empty()) {
+      if (const FuncOp entry = Lookup(symbols_, op_->getAttr("_entry_function"))) return entry;
+    }
+    TENON_ASSIGN_OR_RETURN(const mlir::OwningOpRef<mlir::ModuleOp> module, Read());
+    Normalize(*module);
+    TENON_RETURN_IF_ERROR(quant::LowerQuantizedAndTfl(*module));
+    TENON_RETURN_IF_ERROR(FlattenTypes(*module));
+    return Adopt(*module);
+  }
+
   absl::StatusOr<mlir::OwningOpRef<mlir::ModuleOp>> Read() const {
     const auto bytes = op_->getAttrOfType<mlir::StringAttr>("module");
     const auto version = op_->getAttrOfType<mlir::IntegerAttr>("version");

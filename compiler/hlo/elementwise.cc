@@ -1,5 +1,6 @@
 // Elementwise ops. Their operands have one shape, to which explicit broadcasts bring them. Those
 // are taken off, since tf ops broadcast by themselves.
+#include <complex>
 #include <limits>
 
 #include "compiler/hlo/lowering.h"
@@ -156,12 +157,24 @@ Value Bounded(Emitter& e, std::string_view op, Value x, Value bound) {
   return e.Op(op, {x, bound});
 }
 
+// -i log((x + i y) / sqrt(x^2 + y^2))
+Value ComplexAtan2(Emitter& e, Value y, Value x) {
+  const Value i =
+      e.Cast(e.rewriter().Constant(Tensor::Scalar(std::complex<float>(0, 1))), DTypeOf(x));
+  const Value point = e.Op("AddV2", {x, e.Op("Mul", {i, y})});
+  const Value radius = e.Op("Sqrt", e.Op("AddV2", {e.Op("Square", x), e.Op("Square", y)}));
+  return e.Op("Mul", {e.Op("Neg", i), e.Op("Log", e.Op("RealDiv", {point, radius}))});
+}
+
 Value ApplyTwin(Lowering& e, const Values& x) {
   const Twin& twin = TwinOf(e.name());
   std::string_view op = twin.op;
   if (kIntegerTypes.contains(DTypeOf(x[0])) && !twin.for_integers.empty()) op = twin.for_integers;
   if (DTypeOf(x[0]) == DType::kBool && !twin.for_bools.empty()) op = twin.for_bools;
   if (op == "Maximum" || op == "Minimum") return Bounded(e, op, x[0], x[1]);
+  if (IsComplex(x[0]) && op == "Atan2") return ComplexAtan2(e, x[0], x[1]);
+  if (IsComplex(x[0]) && op == "_HloCbrt")
+    return e.Op("Pow", {x[0], e.Scalar(1.0 / 3, DTypeOf(x[0]))});
   return e.Widened(op, x, {}, e.dtype() == DTypeOf(x[0]) ? DType::kInvalid : e.dtype());
 }
 

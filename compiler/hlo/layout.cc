@@ -51,6 +51,13 @@ Values BroadcastInDim(Lowering& e) {
   e.CheckAxes(rank, axes, "broadcast_dimensions");
   if (!e.status().ok()) return {};
   Value x = e[0];
+  const Shape own = ShapeOf(x).value_or(Shape{});
+  const Shape declared = ShapeOf(e.op()->getResult(0)).value_or(Shape(Ints(rank, kUnknownSize)));
+  for (const auto [size, axis] : llvm::zip(own, axes)) {
+    if (size != 1 && !MayBeEqual(size, declared[static_cast<int>(axis)])) {
+      return e.Fail("cannot broadcast ", own, " to ", declared);
+    }
+  }
   // Of two broadcasts in a row, the second does all the work.
   if (mlir::Operation* first = Producer(x, "BroadcastTo");
       first != nullptr && first->getNumOperands() == 2 && RankOf(x) == std::ssize(axes)) {

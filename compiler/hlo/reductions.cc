@@ -36,6 +36,14 @@ Value StartFrom(Emitter& e, const Monoid& monoid, Value initial, Value folded) {
                                                   : e.Op(monoid.combiner, {folded, initial});
 }
 
+void CheckSameShape(Emitter& e, Value a, Value b) {
+  const PartialShape first = ShapeOf(a);
+  const PartialShape second = ShapeOf(b);
+  if (first && second && !MayBeEqual(*first, *second)) {
+    e.Fail("the shapes ", first, " and ", second, " differ");
+  }
+}
+
 // The inputs, in the types that the computation works in, and their initial values.
 struct Folded {
   Values inputs;
@@ -55,9 +63,7 @@ std::optional<Folded> ReadFolded(Lowering& e) {
     folded.inputs.push_back(e.Cast(e[i], dtype));
     folded.initial.push_back(e.Cast(Underlying(e[dtypes.size() + i]), dtype));
     if (RankOf(folded.initial.back()) > 0) e.Fail("an initial value must be a scalar");
-    if (RankOf(e[0]) >= 0 && RankOf(e[i]) >= 0 && !MayBeEqual(*ShapeOf(e[0]), *ShapeOf(e[i]))) {
-      e.Fail("the shapes ", ShapeOf(e[0]), " and ", ShapeOf(e[i]), " differ");
-    }
+    CheckSameShape(e, e[0], e[i]);
   }
   return CheckComputation(e, e.body(), both, dtypes) ? std::optional(folded) : std::nullopt;
 }
@@ -164,32 +170,50 @@ struct PlainWindows {
   Ints high;
 };
 
-// A running total is spelled as windows that are as long as their axis. Null if these are not.
-Value Scan(Emitter& e, const Monoid& monoid, Value x, const PlainWindows& w) {
-  Axes sliding = Sequence(0, w.rank());
-  std::erase_if(sliding, [&](int64_t axis) { return !w.Slides(static_cast<int>(axis)); });
-  if (sliding.size() != 1) return nullptr;
-  const int64_t axis = sliding[0];
-  const int64_t length = w.sizes[axis];
-  const bool reverse = w.low[axis] == 0;
-  if (ConstantInt(e.Size(x, axis)) != length || w.strides[axis] != 1 ||
-      (reverse ? w.high[axis] != length - 1 : w.low[axis] != length - 1 || w.high[axis] != 0)) {
-    return nullptr;
+// A running total is spelled as windows that are as long as their axis.
+struct Scan {
+  static std::optional<Scan> Of(Emitter& e, Value x, const PlainWindows& w) {
+    Axes sliding = Sequence(0, w.rank());
+    std::erase_if(sliding, [&](int64_t axis) { return !w.Slides(static_cast<int>(axis)); });
+    if (sliding.size() != 1) return std::nullopt;
+    const int64_t axis = sliding[0];
+    const int64_t length = w.sizes[axis];
+    const bool reverse = w.low[axis] == 0;
+    if (ConstantInt(e.Size(x, axis)) != length || w.strides[axis] != 1 ||
+        (reverse ? w.high[axis] != length - 1 : w.low[axis] != length - 1 || w.high[axis] != 0)) {
+      return std::nullopt;
+    }
+    return Scan{w.rank(), axis, length, reverse};
   }
-  if (monoid.combiner == "AddV2" || monoid.combiner == "Mul") {
+
+  // Each step doubles how far back every element has looked.
+  Values ByDoubling(Lowering& e, Values totals, const Values& identities) const {
+    for (int64_t reach = 1; reach<length; reach = reach> length / 2 ? length : 2 * reach) {
+      Axes shift(rank, 0);
+      shift[axis] = reverse ? -reach : reach;
+      const Value low = e.Vector(shift);
+      Values shifted;
+      for (const auto [x, identity] : llvm::zip(totals, identities)) {
+        shifted.push_back(e.Pad(x, identity, low, e.Op("Neg", low), e.Op("ZerosLike", low)));
+      }
+      totals = reverse ? Step(e, totals, shifted) : Step(e, shifted, totals);
+    }
+    return totals;
+  }
+
+  Value With(Lowering& e, const Monoid& monoid, Value x) const {
+    if (monoid.combiner != "AddV2" && monoid.combiner != "Mul") {
+      return ByDoubling(e, {x}, {IdentityOf(e, monoid, DTypeOf(x))})[0];
+    }
     return e.Op(monoid.combiner == "Mul" ? "Cumprod" : "Cumsum", {x, e.Int(axis)},
                 {{"reverse", reverse}});
   }
-  // Each step doubles how far back every element has looked.
-  for (int64_t reach = 1; reach < length; reach *= 2) {
-    Axes shift(w.rank(), 0);
-    shift[axis] = reverse ? -reach : reach;
-    const Value low = e.Vector(shift);
-    x = e.Op(monoid.combiner, {x, e.Pad(x, IdentityOf(e, monoid, DTypeOf(x)), low, e.Op("Neg", low),
-                                        e.Op("ZerosLike", low))});
-  }
-  return x;
-}
+
+  int rank;
+  int64_t axis;
+  int64_t length;
+  bool reverse;
+};
 
 // Null unless the windows are those of a 2-D pool, with any layout.
 Value Pool(Emitter& e, const Monoid& monoid, Value x, PlainWindows w) {
@@ -233,11 +257,19 @@ Values ReduceWindow(Lowering& e) {
   const Windows windows = ReadWindows(e);
   if (!e.status().ok()) return {};
   const Monoid* monoid = MonoidOf(e.body());
-  if (const std::optional<PlainWindows> plain = PlainWindows::Of(windows);
-      plain && monoid != nullptr) {
-    Value result = Scan(e, *monoid, folded->inputs[0], *plain);
-    if (!result) result = Pool(e, *monoid, folded->inputs[0], *plain);
+  const Value x = folded->inputs[0];
+  const std::optional<PlainWindows> plain = PlainWindows::Of(windows);
+  const std::optional<Scan> scan = plain ? Scan::Of(e, x, *plain) : std::nullopt;
+  if (plain && monoid != nullptr) {
+    const Value result = scan ? scan->With(e, *monoid, x) : Pool(e, *monoid, x, *plain);
     if (result) return {StartFrom(e, *monoid, folded->initial[0], result)};
+  }
+  // StableHLO leaves the grouping open, but in order a long scan would take quadratic time.
+  constexpr int64_t kLongestScanInOrder = 128;
+  if (scan && scan->length > kLongestScanInOrder) {
+    const Values first = llvm::map_to_vector<4>(
+        folded->initial, [&](Value initial) { return e.Broadcast(initial, e.Sizes(x)); });
+    return scan->ByDoubling(e, Step(e, first, folded->inputs), folded->initial);
   }
   Values padded;
   Values state;
@@ -272,6 +304,7 @@ Values SelectAndScatter(Lowering& e) {
         const Value stays = e.Op("LogicalOr", {holds, e.Test("Equal", {next[1], nowhere})});
         return Values{e.Select(stays, best[0], next[0]), e.Select(stays, best[1], next[1])};
       });
+  CheckSameShape(e, e[1], e.Broadcast(zero, counts));
   const Value target = e.Flatten(e.Broadcast(e.Cast(e[2], e.dtype()), sizes));
   const Value source = e.Flatten(e.Reshape(e.Cast(e[1], e.dtype()), counts));
   return {
@@ -281,6 +314,7 @@ Values SelectAndScatter(Lowering& e) {
 Values Map(Lowering& e) {
   if (e.operands().empty()) return e.Fail("it needs an operand");
   const std::vector<DType> dtypes = DTypesOf(e.op()->getOperandTypes());
+  for (const Value x : e.operands()) CheckSameShape(e, e[0], x);
   if (!CheckComputation(e, e.body(), dtypes, {e.dtype()})) return {};
   return Apply(e, e.body(), e.operands());
 }

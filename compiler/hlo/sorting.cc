@@ -33,7 +33,9 @@ class KeyFinder {
       keys.push_back(*key);
       rest = both->getOperand(1);
     }
-    const std::optional<Key> last = KeyOf(rest);
+    // Where no key is left to decide, equals keep their order under either comparison.
+    std::optional<Key> last = KeyOf(rest);
+    if (!last) last = KeyOf(rest, "Equal");
     if (!last) return {};
     keys.push_back(*last);
     return keys;
@@ -45,9 +47,9 @@ class KeyFinder {
     return op != nullptr && op->getNumOperands() == 2 ? op : nullptr;
   }
 
-  std::optional<Key> KeyOf(Value comparison) {
+  std::optional<Key> KeyOf(Value comparison, std::string_view suffix = "") {
     for (const bool descends : {false, true}) {
-      mlir::Operation* op = Binary(comparison, descends ? "Greater" : "Less");
+      mlir::Operation* op = Binary(comparison, Cat(descends ? "Greater" : "Less", suffix));
       if (op == nullptr) continue;
       const Value a = op->getOperand(0);
       const Value b = op->getOperand(1);

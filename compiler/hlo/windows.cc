@@ -1,6 +1,42 @@
 #include "compiler/hlo/windows.h"
 
 namespace tenon::compiler::hlo {
+namespace {
+
+// Takes elements that lie a stride apart, without copying what lies between them. Each axis is
+// split into rows of one stride, so that those elements are a box.
+class StridedReader {
+ public:
+  StridedReader(Emitter& e, Value x, Value strides) : e_(e), x_(x) {
+    if (IsAll(strides, 1)) return;
+    const Value one = e.Int(1);
+    const Value sizes = e.Sizes(x);
+    columns_ = e.Op("Minimum", {strides, e.Op("Maximum", {sizes, one})});
+    const Value missing = e.Op("FloorMod", {e.Op("Neg", sizes), columns_});
+    const Value rows = e.Op("FloorDiv", {e.Op("AddV2", {sizes, missing}), columns_});
+    const Value none = e.Op("ZerosLike", sizes);
+    x_ = e.Reshape(e.Pad(x, e.Scalar(0, DTypeOf(x)), none, missing, none), Pairs(rows, columns_));
+  }
+
+  Value Read(Value start, Value counts) const {
+    if (!columns_) return e_.Op("_HloDynamicSlice", {x_, start, counts});
+    const Value corner =
+        Pairs(e_.Op("FloorDiv", {start, columns_}), e_.Op("FloorMod", {start, columns_}));
+    const Value box = Pairs(counts, e_.Op("OnesLike", counts));
+    return e_.Reshape(e_.Op("_HloDynamicSlice", {x_, corner, box}), counts);
+  }
+
+ private:
+  Value Pairs(Value a, Value b) const {
+    return e_.Flatten(e_.Op("Pack", {a, b}, {{"axis", int64_t{1}}}));
+  }
+
+  Emitter& e_;
+  Value x_;
+  Value columns_;  // Null if no axis is split.
+};
+
+}  // namespace
 
 Windows Windows::Read(Lowering& e, Value sizes, llvm::StringRef base_dilations,
                       llvm::StringRef window_dilations) {
@@ -41,10 +77,9 @@ Value Windows::Counts(Emitter& e, Value padded) const {
 }
 
 Values Windows::Fold(Emitter& e, const Values& padded, const Values& state, Step step) const {
-  const Value one = e.Int(1);
   const Value counts = Counts(e, padded[0]);
-  const Value last = e.Op("Mul", {e.Op("Sub", {counts, one}), strides});
-  const Value span = e.Op("Relu", e.Op("AddV2", {last, one}));
+  std::vector<StridedReader> readers;
+  for (const Value x : padded) readers.emplace_back(e, x, strides);
   const Value periods =
       e.Op("Cumprod", {sizes, e.Int(0)}, {{"exclusive", true}, {"reverse", true}});
   // Without any window, one may be as large as it likes.
@@ -54,12 +89,7 @@ Values Windows::Fold(Emitter& e, const Values& padded, const Values& state, Step
     const Value within = e.Op("FloorMod", {e.Op("FloorDiv", {position, periods}), sizes});
     const Value start = e.Op("Mul", {within, dilations});
     Values elements;
-    for (const Value x : padded) {
-      Value box = e.Op("_HloDynamicSlice", {x, start, span});
-      if (!IsAll(strides, 1))
-        box = e.Op("StridedSlice", {box, e.Op("ZerosLike", span), span, strides});
-      elements.push_back(box);
-    }
+    for (const StridedReader& reader : readers) elements.push_back(reader.Read(start, counts));
     return step(position, now, elements);
   });
 }

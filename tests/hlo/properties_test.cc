@@ -341,7 +341,7 @@ TEST_P(HloProperties, Reduce) {
                 {input}, {TensorFrom(kept(sizes), want)}, {"0.5"}, is_static());
 }
 
-// By whole parts, so that there are ties. The second comparator hides its key.
+// By whole parts, so that there are ties. The last comparator hides its key.
 TEST_P(HloProperties, Sort) {
   const int64_t axis = Between(0, 1);
   List sizes = {3, 3};
@@ -362,6 +362,7 @@ TEST_P(HloProperties, Sort) {
       "%p = stablehlo.floor %a : tensor<f32>\n%q = stablehlo.floor %b : tensor<f32>\n";
   for (const char* comparison :
        {"%r = stablehlo.compare GT, %p, %q : (tensor<f32>, tensor<f32>) -> tensor<i1>",
+        "%r = stablehlo.compare GE, %p, %q : (tensor<f32>, tensor<f32>) -> tensor<i1>",
         "%s = stablehlo.compare LE, %p, %q : (tensor<f32>, tensor<f32>) -> tensor<i1>\n"
         "%r = stablehlo.not %s : tensor<i1>"}) {
     ExpectOpGives("sort", Cat('(', Region(keys + comparison, "i1"), ") {dimension = ", axis, "}"),

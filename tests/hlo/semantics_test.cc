@@ -1,5 +1,6 @@
 // The cases in which XLA's answer is not TensorFlow's, and the ops that have no twin there.
 #include <cmath>
+#include <complex>
 #include <limits>
 
 #include "tenon/op_registry.h"
@@ -52,6 +53,52 @@ TEST(HloSemantics, MaxPoolKeepsNanAndInfinity) {
                     ") {window_dimensions = [2], window_strides = [2]}"),
                 {Vector<float>({1, NAN, -INFINITY, -INFINITY, 2, 3})},
                 {Vector<float>({NAN, -INFINITY, 3})}, {"0xFF800000"});
+}
+
+// The region keeps the last element that is not zero, so its order matters.
+TEST(HloSemantics, LongRunningTotalsTakeAnyAssociativeRegion) {
+  constexpr int64_t kLength = 300;
+  std::vector<float> x(kLength);
+  for (int64_t i = 5; i < kLength - 20; i += 37) x[i] = static_cast<float>(i);
+  std::vector<float> so_far = x;
+  std::vector<float> to_come = x;
+  for (int64_t i = 1; i < kLength; ++i) {
+    if (x[i] == 0) so_far[i] = so_far[i - 1];
+    if (to_come[kLength - i] != 0) to_come[kLength - i - 1] = to_come[kLength - i];
+  }
+  const auto line = [](std::span<const float> values) {
+    return Tensor::FromValues(Shape{kLength}, values).value();
+  };
+  const std::string region = Region(R"(%zero = stablehlo.constant dense<0.0> : tensor<f32>
+      %skips = stablehlo.compare EQ, %b, %zero : (tensor<f32>, tensor<f32>) -> tensor<i1>
+      %r = stablehlo.select %skips, %a, %b : tensor<i1>, tensor<f32>)");
+  for (const bool reverse : {false, true}) {
+    ExpectOpGives("reduce_window",
+                  Cat('(', region, ") {window_dimensions = [300], padding = [",
+                      reverse ? "[0, 299]" : "[299, 0]", "]}"),
+                  {line(x)}, {line(reverse ? to_come : so_far)}, {"0.0"});
+  }
+}
+
+TEST(HloSemantics, StridesMayOutrunTheirAxis) {
+  ExpectOpGives("reduce_window",
+                Cat('(', Region("%r = stablehlo.minimum %a, %b : tensor<f32>"),
+                    ") {window_dimensions = [2], window_strides = [1000000000000]}"),
+                {Vector<float>({3, 2, 1})}, {Vector<float>({2})}, {"9.0"});
+}
+
+TEST(HloSemantics, ComplexNumbersHaveAnglesAndCubeRoots) {
+  using Complex = std::complex<float>;
+  const auto got = RunText(R"(!z = tensor<1xcomplex<f32>>
+    func.func @main(%y: !z, %x: !z) -> (!z, !z) {
+      %0 = stablehlo.atan2 %y, %x : !z
+      %1 = stablehlo.cbrt %y : !z
+      return %0, %1 : !z, !z
+    })",
+                           {Vector({Complex(2, 11)}), Vector({Complex(20, 0)})});
+  ASSERT_OK(got);
+  EXPECT_TRUE(Near((*got)[0], Vector({std::atan(Complex(0.1F, 0.55F))}), 1e-5));
+  EXPECT_TRUE(Near((*got)[1], Vector({Complex(2, 1)}), 1e-5));
 }
 
 TEST(HloSemantics, DynamicSlicesClampTheirStarts) {

@@ -5,6 +5,9 @@
 // RUN: not tenon compile %s -o %t --section 0 --function declared 2>&1 | FileCheck %s --check-prefix=DECLARED
 // RUN: not tenon compile %s -o %t --section 0 --function reducer 2>&1 | FileCheck %s --check-prefix=REDUCER
 // RUN: not tenon compile %s -o %t --section 0 --function message 2>&1 | FileCheck %s --check-prefix=MESSAGE
+// RUN: not tenon compile %s -o %t --section 0 --function twice 2>&1 | FileCheck %s --check-prefix=TWICE
+// RUN: not tenon compile %s -o %t --section 0 --function mapped 2>&1 | FileCheck %s --check-prefix=MAPPED
+// RUN: not tenon compile %s -o %t --section 0 --function source 2>&1 | FileCheck %s --check-prefix=SOURCE
 // RUN: not tenon compile %s -o %t --section 1 2>&1 | FileCheck %s --check-prefix=UNENDED
 !x = tensor<2x3xf32>
 
@@ -59,6 +62,34 @@ func.func @reducer(%x: !x, %zero: tensor<f32>) -> tensor<2xf32> {
 // MESSAGE: INVALID_ARGUMENT: {{.*}} dimension_numbers is damaged
 func.func @message(%x: !x) -> !x {
   %0 = "tf.XlaDot"(%x, %x) {dimension_numbers = "\0A\7F"} : (!x, !x) -> !x
+  return %0 : !x
+}
+
+// TWICE: INVALID_ARGUMENT: {{.*}}errors.mlir:[[@LINE+3]]:
+func.func @twice(%x: tensor<f32>) -> !x {
+  %0 = stablehlo.broadcast_in_dim %x, dims = [] : (tensor<f32>) -> tensor<5xf32>
+  %1 = stablehlo.broadcast_in_dim %0, dims = [0] : (tensor<5xf32>) -> !x
+  return %1 : !x
+}
+
+// MAPPED: INVALID_ARGUMENT: {{.*}} the shapes [2,3] and [3] differ
+func.func @mapped(%x: !x, %y: tensor<3xf32>) -> !x {
+  %0 = "stablehlo.map"(%x, %y) ({
+  ^entry(%a: tensor<f32>, %b: tensor<f32>):
+    stablehlo.return %a : tensor<f32>
+  }) : (!x, tensor<3xf32>) -> !x
+  return %0 : !x
+}
+
+// SOURCE: INVALID_ARGUMENT: {{.*}} the shapes [3,2] and [2,3] differ
+func.func @source(%x: !x, %source: tensor<3x2xf32>, %zero: tensor<f32>, %holds: tensor<i1>) -> !x {
+  %0 = "stablehlo.select_and_scatter"(%x, %source, %zero) ({
+  ^entry(%a: tensor<f32>, %b: tensor<f32>):
+    stablehlo.return %holds : tensor<i1>
+  }, {
+  ^entry(%a: tensor<f32>, %b: tensor<f32>):
+    stablehlo.return %b : tensor<f32>
+  }) {window_dimensions = array<i64: 1, 1>} : (!x, tensor<3x2xf32>, tensor<f32>) -> !x
   return %0 : !x
 }
 

@@ -2,6 +2,7 @@
 // RUN: tenon run %s --function shapes --input 'input_0=[[1, 2, 3], [4, 5, 6]]' | FileCheck %s --check-prefix=SHAPES
 // RUN: tenon run %s --function windows --input 'input_0=[1, 2, 3, 4]' --input input_1=2 | FileCheck %s --check-prefix=WINDOWS
 // RUN: tenon run %s --function others --input 'input_0=[1, 2]' | FileCheck %s --check-prefix=OTHERS
+// RUN: tenon run %s --function composite --input input_0=4 | FileCheck %s --check-prefix=COMPOSITE
 !s = tensor<f32>
 !i = tensor<i32>
 
@@ -93,4 +94,10 @@ func.func @others(%x: tensor<2xi32>) -> (tensor<2x2xi32>, tensor<?xi32>, tensor<
   %sizes = stablehlo.constant dense<2> : tensor<1xi64>
   %5 = stablehlo.rng %low, %high, %sizes, distribution = UNIFORM : (!i, !i, tensor<1xi64>) -> tensor<2xi32>
   return %2, %4, %5 : tensor<2x2xi32>, tensor<?xi32>, tensor<2xi32>
+}
+
+// COMPOSITE: "output_0": 8
+func.func @composite(%x: !i) -> !i {
+  %0 = "tf.XlaCallModule"(%x, %x) {module = "", version = 5, _entry_function = @sum} : (!i, !i) -> !i
+  return %0 : !i
 }
