@@ -1,5 +1,6 @@
 // Dense layers, convolutions and pools.
 #include <cmath>
+#include <numeric>
 
 #include "compiler/tfl/lower.h"
 
@@ -138,8 +139,8 @@ Attributes WindowOf(Node& node, std::string_view axes) {
           {"padding", node.Text("padding")}};
 }
 
-mlir::Value Pool(Node& node, std::string_view op) {
-  return node.Build(op, node[0],
+mlir::Value Pool(Node& node, std::string_view op, mlir::Value x) {
+  return node.Build(op, x,
                     {{"ksize", List{1, node.Int("filter_height"), node.Int("filter_width"), 1}},
                      {"strides", Steps(node, "stride_", "hw", "")},
                      {"padding", node.Text("padding")}});
@@ -160,6 +161,25 @@ mlir::Value Unflatten(Node& node, mlir::Value matrix, mlir::Value like) {
   const mlir::Value columns = node.Build("Pack", SizeOfAxis(node, matrix, 1));
   return node.Build("Reshape",
                     {matrix, node.Build("ConcatV2", {leading, columns, node.IntScalar(0)})});
+}
+
+// `x` as a hybrid product sees it, with each vector along `axis` quantized by its own range. That
+// is one of the last two axes.
+mlir::Value RoundToBytes(Node& node, mlir::Value x, int axis) {
+  const int last = RankOf(x) - 1;
+  Ints order(last + 1);
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order[axis], order[last]);
+  const mlir::Value sizes =
+      node.Build("Pack", {node.IntScalar(-1, DType::kInt64), SizeOfAxis(node, x, axis)});
+  x = node.Transpose(x, order);
+  const quant::HybridProduct rows(node.Build("Reshape", {x, sizes}),
+                                  /*symmetric=*/!node.Flag("asymmetric_quantize_inputs"), node);
+  const mlir::Value rounded =
+      node.Build("UniformDequantize", {rows.stored, rows.scales, rows.zero_points},
+                 {{"quantization_axis", int64_t{0}}}, DType::kFloat32);
+  return node.Transpose(node.Build("Reshape", {rounded, node.Build("Shape", x, {}, DType::kInt64)}),
+                        order);
 }
 
 }  // namespace
@@ -201,12 +221,18 @@ absl::StatusOr<mlir::Value> BatchMatMul(Node& node) {
   const Attributes attributes = {{"adj_x", node.Flag("adj_x")}, {"adj_y", adj_y}};
   const int weight_rank = RankOf(node[1]);
   const bool knows_ranks = weight_rank >= 2 && RankOf(node[0]) >= 2;
+  const std::optional<Quantization> weights = node.OperandQuantization(1);
+  const bool is_hybrid =
+      knows_ranks && weights && weights->is_bytes() && DTypeOf(node[0]) == DType::kFloat32;
   Layer layer(node, weight_rank - (adj_y ? 2 : 1),
               knows_ranks ? std::max(weight_rank, RankOf(node[0])) : 0, /*may_be_hybrid=*/false);
   if (!layer.is_float()) return layer.Build("_IntegerMatMul", node[0], node[1], attributes);
   const DType dtype = node.ResultTypes().front();
-  return node.Build(dtype == DTypeOf(node[0]) ? "BatchMatMulV2" : "BatchMatMulV3",
-                    {node[0], node[1]}, attributes, dtype);
+  const mlir::Value x =
+      is_hybrid ? RoundToBytes(node, node[0], RankOf(node[0]) - (node.Flag("adj_x") ? 2 : 1))
+                : node[0];
+  return node.Build(dtype == DTypeOf(x) ? "BatchMatMulV2" : "BatchMatMulV3", {x, node[1]},
+                    attributes, dtype);
 }
 
 absl::StatusOr<mlir::Value> Conv2D(Node& node) {
@@ -227,8 +253,17 @@ absl::StatusOr<mlir::Value> DepthwiseConv2D(Node& node) {
                      node.Transpose(filter, {1, 2, 0, 3}), WindowOf(node, "hw"));
 }
 
-absl::StatusOr<mlir::Value> AveragePool2D(Node& node) { return Pool(node, "AvgPool"); }
-absl::StatusOr<mlir::Value> MaxPool2D(Node& node) { return Pool(node, "MaxPool"); }
+// Ties are common, and they round away from the stored zero, not from the zero point.
+absl::StatusOr<mlir::Value> AveragePool2D(Node& node) {
+  const DType dtype = DTypeOf(node[0]);
+  if (!kIntegerTypes.contains(dtype)) return Pool(node, "AvgPool", node[0]);
+  constexpr float kNudge = 1 + 0x1p-21f;  // The pool's division may fall just short of a tie.
+  const mlir::Value means = Pool(node, "AvgPool", node.Build("Cast", node[0], {}, DType::kFloat32));
+  const mlir::Value nudged = node.Build("Mul", {means, node.Number(kNudge, means)});
+  return node.Build("Cast", node.Build("_HloRound", nudged), {}, dtype);
+}
+
+absl::StatusOr<mlir::Value> MaxPool2D(Node& node) { return Pool(node, "MaxPool", node[0]); }
 
 absl::StatusOr<mlir::Value> Conv3D(Node& node) {
   return AddBias(node, node.Build("Conv3D", {node[0], node[1]}, WindowOf(node, "dhw")), node[2]);

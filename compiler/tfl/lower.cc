@@ -127,6 +127,13 @@ Value DynamicUpdateSlice(Node& node) {
                     {node[0], node[1], node.Build("Cast", node[2], {}, DType::kInt64)});
 }
 
+Value Dilate(Node& node) {
+  const mlir::Value steps = node.Build("Cast", node[1], {}, DType::kInt64);
+  const mlir::Value none = node.Build("ZerosLike", steps);
+  const mlir::Value holes = node.Build("Sub", {steps, node.IntScalar(1, DType::kInt64)});
+  return node.Build("_HloPad", {node[0], node[2], none, none, holes});
+}
+
 mlir::Value Scale(Node& node, mlir::Value x, float factor) {
   return node.Build("Mul", {x, node.Number(factor, x)});
 }
@@ -135,7 +142,9 @@ mlir::Value Shift(Node& node, mlir::Value x, float term) {
   return node.Build("AddV2", {x, node.Number(term, x)});
 }
 
-Value Softmax(Node& node) { return node.Build("Softmax", Scale(node, node[0], node.Float("beta"))); }
+Value Softmax(Node& node) {
+  return node.Build("Softmax", Scale(node, node[0], node.Float("beta")));
+}
 
 Value Prelu(Node& node) {
   const mlir::Value negative = node.Build("Minimum", {node[0], node.Number(0, node[0])});
@@ -154,7 +163,8 @@ Value Gelu(Node& node) {
   if (node.Flag("approximate")) {
     const mlir::Value cube = node.Build("Pow", {x, node.Number(3, x)});
     const mlir::Value inner = node.Build("AddV2", {x, Scale(node, cube, 0.044715f)});
-    curve = node.Build("Tanh", Scale(node, inner, sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>));
+    curve =
+        node.Build("Tanh", Scale(node, inner, sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>));
   } else {
     curve = node.Build("Erf", Scale(node, x, 1 / sqrt2_v<float>));
   }
@@ -180,13 +190,14 @@ struct Recipe {
 };
 
 constexpr Recipe kRecipes[] = {
-    {"average_pool_2d", AveragePool2D, 1},
+    {"average_pool_2d", AveragePool2D, 1, 1, kMoves},
     {"batch_matmul", BatchMatMul, 2, 2, kStored, true},
     {"concatenation", Concatenation, 1, INT_MAX, kMoves},
     {"conv_2d", Conv2D, 2, 3, kStored, true},
     {"conv_3d", Conv3D, 2, 3},
     {"conv_3d_transpose", Conv3DTranspose, 3, 4},
     {"depthwise_conv_2d", DepthwiseConv2D, 2, 3, kStored, true},
+    {"dilate", Dilate, 3, 3, kMoves},
     {"dynamic_update_slice", DynamicUpdateSlice, 3, 3, kMoves},
     {"embedding_lookup", EmbeddingLookup, 2, 2, kMoves},
     {"fully_connected", FullyConnected, 2, 3, kStored, true},
@@ -220,7 +231,8 @@ Lowered LowerTwin(Node& node, const Twin& twin) {
     return InvalidArgument("it cannot have a region");
   }
   PrepareOperands(node, twin.kind);
-  mlir::Operation* op = node.Recreate(("tf." + twin.tf_name).str(), node.operands(), node.ResultTypes());
+  mlir::Operation* op =
+      node.Recreate(("tf." + twin.tf_name).str(), node.operands(), node.ResultTypes());
   AdaptAttributes(node, op);
   if (node.num_results() != 1) return std::optional<Values>(op->getResults());
   return quant::Single(Activate(node, ActivationOf(node), op->getResult(0)));

@@ -4,6 +4,9 @@
 // RUN: tenon compile %s --function integer_dense --emit=tf -o %t.mlir && FileCheck %s --check-prefix OPS < %t.mlir
 // RUN: tenon run %s --function images --input 'input_0=[[[[1, 10], [2, 20]]]]' | FileCheck %s --check-prefix IMAGES
 // RUN: tenon run %s --function control --input 'input_0=3' | FileCheck %s --check-prefix CONTROL
+// RUN: tenon run %s --function dilated --input 'input_0=[1, 2]' | FileCheck %s --check-prefix DILATED
+// RUN: tenon run %s --function ties --input 'input_0=[[[[2, -2], [3, -3]]]]' | FileCheck %s --check-prefix TIES
+// RUN: tenon run %s --function hybrid --input 'input_0=[[127, 0.4], [0.4, 254]]' | FileCheck %s --check-prefix HYBRID
 
 // SHORT: [0.0, 2.0]
 // SHORT: [true, false]
@@ -72,4 +75,30 @@ func.func @control(%x: tensor<i32>) -> tensor<i32> {
     "tfl.yield"(%negated) : (tensor<i32>) -> ()
   }) : (tensor<i32>) -> tensor<i32>
   return %y : tensor<i32>
+}
+
+// DILATED: [1, 9, 9, 2]
+func.func @dilated(%x: tensor<2xi32>) -> tensor<4xi32> {
+  %steps = arith.constant dense<3> : tensor<1xi32>
+  %filler = arith.constant dense<9> : tensor<i32>
+  %0 = "tfl.dilate"(%x, %steps, %filler) : (tensor<2xi32>, tensor<1xi32>, tensor<i32>) -> tensor<4xi32>
+  return %0 : tensor<4xi32>
+}
+
+!stored = !quant.uniform<i8:f32, 0.5:100>
+
+// TIES: [3, -3]
+func.func @ties(%x: tensor<1x1x2x2x!stored>) -> tensor<1x1x1x2x!stored> {
+  %0 = "tfl.average_pool_2d"(%x) {filter_height = 1, filter_width = 2, stride_h = 1, stride_w = 1, padding = "VALID"} : (tensor<1x1x2x2x!stored>) -> tensor<1x1x1x2x!stored>
+  return %0 : tensor<1x1x1x2x!stored>
+}
+
+!column = tensor<2x1x!quant.uniform<i8:f32, 1.0>>
+
+// Beside the larger number of its column, each 0.4 rounds to zero.
+// HYBRID: [127.0], [508.0]
+func.func @hybrid(%x: tensor<2x2xf32>) -> tensor<2x1xf32> {
+  %w = "tfl.pseudo_qconst"() {qtype = !column, value = dense<[[1], [2]]> : tensor<2x1xi8>} : () -> !column
+  %0 = "tfl.batch_matmul"(%x, %w) {adj_x = true} : (tensor<2x2xf32>, !column) -> tensor<2x1xf32>
+  return %0 : tensor<2x1xf32>
 }
