@@ -74,7 +74,7 @@ struct LoadOptions {
 };
 
 struct RunOptions {
-  // These are checked between ops, and about every millisecond inside long ones.
+  // These are checked between ops, and between the tiles of long ones.
   absl::Time deadline = absl::InfiniteFuture();
   std::optional<CancelHandle> cancel;
 

@@ -18,10 +18,10 @@
 //   absl::Status InferShapes(PrepareContext&) const;  // The shape rule, if there is no Prepare.
 //
 // A signature lists operands and results. Each is a type ("int32", "string", "resource"), "index"
-// for int32 or int64, "any" for any type at all, or a variable, named as TensorFlow names that
-// attribute. A variable is one type throughout: any but a handle, unless Where says otherwise. A
-// trailing "..." makes a list; several lists on one side are equally long. A leading "const" marks
-// an operand whose value Prepare reads: "T..., const index -> T".
+// for int32 or int64, "any", or a variable, named as TensorFlow names that attribute: one type
+// throughout, and no handle unless Where says so. A trailing "..." makes a list; those on one side
+// are equally long. "const" marks an operand whose value Prepare reads: "T..., const index -> T".
+// docs/adding-an-op.md adds what importing a graph needs: results' names, lengths and defaults.
 #ifndef TENON_OP_REGISTRY_H_
 #define TENON_OP_REGISTRY_H_
 
