@@ -6,6 +6,7 @@
 #include "compiler/ir/functions.h"
 #include "compiler/ir/locations.h"
 #include "compiler/ir/ops.h"
+#include "compiler/ir/order.h"
 #include "compiler/ir/regions.h"
 #include "compiler/ir/types.h"
 #include "compiler/quant/quant.h"
@@ -98,23 +99,18 @@ class StructureChecker {
   explicit StructureChecker(mlir::ModuleOp module) : symbols_(module) {}
 
   absl::Status CheckBlock(mlir::Block& block) {
-    defined_.insert_range(block.getArguments());
     for (mlir::Operation& op : block) {
       TENON_RETURN_IF_ERROR(At(&op, CheckOp(&op)));
       for (mlir::Region& region : op.getRegions()) {
         if (HasRegionForm(&op)) TENON_RETURN_IF_ERROR(CheckBlock(region.front()));
       }
-      defined_.insert_range(op.getResults());
     }
     return absl::OkStatus();
   }
 
  private:
   absl::Status CheckOp(mlir::Operation* op) {
-    // MLIR does not check this inside the regions of ops that it does not know.
-    for (mlir::Value operand : op->getOperands()) {
-      if (!defined_.contains(operand)) return InvalidArgument("an operand is defined after it");
-    }
+    TENON_RETURN_IF_ERROR(CheckOperandsComeFirst(op));
     if (Is(op, "Yield") && (op->getNextNode() != nullptr || !HasRegionForm(op->getParentOp()))) {
       return InvalidArgument("it does not end a region");
     }
@@ -191,7 +187,6 @@ class StructureChecker {
   }
 
   mlir::SymbolTable symbols_;
-  llvm::DenseSet<mlir::Value> defined_;
 };
 
 absl::Status CheckAgainstDefinition(mlir::Operation* op) {

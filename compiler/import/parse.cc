@@ -4,9 +4,12 @@
 
 #include "compiler/import/screen_text.h"
 #include "compiler/ir/locations.h"
+#include "compiler/ir/order.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
 #include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Interfaces/CastInterfaces.h"
 #include "mlir/Parser/Parser.h"
 
 namespace tenon::compiler {
@@ -41,6 +44,26 @@ absl::Status StatusOf(const mlir::Diagnostic& diagnostic) {
   return InvalidArgument(place, ": ", message);
 }
 
+absl::Status ScreenOp(mlir::Operation* op) {
+  // The verifier of a cast asks each tensor for its shape, and crashes if one has no rank.
+  const auto is_unranked = llvm::IsaPred<mlir::UnrankedTensorType>;
+  if (op->getName().getDialectNamespace() == "arith" && llvm::isa<mlir::CastOpInterface>(op) &&
+      (llvm::any_of(op->getOperandTypes(), is_unranked) ||
+       llvm::any_of(op->getResultTypes(), is_unranked))) {
+    return InvalidArgument("it needs tensors of known rank");
+  }
+  return CheckOperandsComeFirst(op);
+}
+
+// Refuses what MLIR's verifier would miss, or not survive.
+absl::Status ScreenOps(mlir::ModuleOp module) {
+  absl::Status status;
+  module.walk([&](mlir::Operation* op) {
+    if (status.ok()) status = At(op, ScreenOp(op));
+  });
+  return status;
+}
+
 absl::StatusOr<mlir::OwningOpRef<mlir::ModuleOp>> ParseText(llvm::StringRef text,
                                                             const std::string& path,
                                                             mlir::MLIRContext& context) {
@@ -53,9 +76,14 @@ absl::StatusOr<mlir::OwningOpRef<mlir::ModuleOp>> ParseText(llvm::StringRef text
   });
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text, path), llvm::SMLoc());
-  auto module = mlir::parseSourceFile<mlir::ModuleOp>(sources, &context);
+  auto module = mlir::parseSourceFile<mlir::ModuleOp>(
+      sources, mlir::ParserConfig(&context, /*verifyAfterParse=*/false));
   TENON_RETURN_IF_ERROR(failure);
   if (!module) return InvalidArgument(path, " is not MLIR");
+  TENON_RETURN_IF_ERROR(ScreenOps(*module));
+  if (failed(mlir::verify(*module))) {
+    return failure.ok() ? InvalidArgument(path, " is not valid MLIR") : failure;
+  }
   if (!module->getOps<mlir::ModuleOp>().empty()) {
     return InvalidArgument(path, " holds more than one module");
   }

@@ -1,6 +1,7 @@
 #include "compiler/import/screen_text.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cstdint>
 #include <unordered_map>
 
@@ -17,6 +18,9 @@ constexpr int kMaxAliasNesting = 2048;
 constexpr int64_t kMaxAliasUses = 1 << 22;
 // Each element of a constant takes its type's whole width.
 constexpr size_t kMaxWidthDigits = 3;
+// An op spells each result's type, so results are fewer than bytes. Only a SwitchN does not.
+constexpr size_t kSpareResults = 1 << 20;
+constexpr uint32_t kFewResults = 16;  // Not worth counting.
 
 bool IsWordCharacter(char c) { return absl::ascii_isalnum(c) || c == '_' || c == '.' || c == '$'; }
 
@@ -45,7 +49,9 @@ class Screen {
         at_ += 2;
       } else if (c == '#' || c == '!') {
         TENON_RETURN_IF_ERROR(ReadAlias());
-      } else if (c == '%' || c == '@' || c == '^') {
+      } else if (c == '%') {
+        TENON_RETURN_IF_ERROR(ReadValue());
+      } else if (c == '@' || c == '^') {
         TakeName();
       } else if (IsWordCharacter(c)) {
         TENON_RETURN_IF_ERROR(ReadWord());
@@ -111,6 +117,21 @@ class Screen {
     return InvalidArgument("an array's elements must be of a plain integer or float type");
   }
 
+  // On %name#N the parser makes room for N results, before it knows whether there are as many.
+  absl::Status ReadValue() {
+    const std::string_view name = TakeName();
+    SkipBlanks();
+    if (!Sees("#")) return absl::OkStatus();
+    uint32_t number = 0;  // The parser refuses what does not fit.
+    std::from_chars(text_.data() + at_ + 1, text_.data() + text_.size(), number);
+    if (number <= kFewResults) return absl::OkStatus();
+    uint32_t& highest = highest_results_[name];
+    results_ += std::max(highest, number) - highest;
+    highest = std::max(highest, number);
+    if (results_ <= kSpareResults + text_.size()) return absl::OkStatus();
+    return InvalidArgument(name, "#", number, " needs more results than the text can define");
+  }
+
   absl::Status ReadAlias() {
     const std::string_view name = TakeName();
     SkipBlanks();
@@ -154,6 +175,8 @@ class Screen {
   std::unordered_map<std::string_view, Extent> aliases_;
   Extent* defined_ = nullptr;  // The alias whose definition is being read.
   size_t definition_start_ = 0;
+  std::unordered_map<std::string_view, uint32_t> highest_results_;  // By the value's name.
+  size_t results_ = 0;                                              // Their sum.
 };
 
 }  // namespace
