@@ -79,7 +79,7 @@ def example_seeds() -> Iterator[bytes]:
 
 
 def graph_seeds() -> Iterator[bytes]:
-    for graph in sorted(ROOT.glob("tests/models/*/saved_model.pb*")):
+    for graph in sorted((ROOT / "tests").rglob("*.pb*")):
         text = graph.suffix == ".pbtxt"
         yield re.sub(rb"\s+", b" ", graph.read_bytes()) if text else graph.read_bytes()
 

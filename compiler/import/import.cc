@@ -61,6 +61,7 @@ void FillHugeSplat(mlir::Operation* op) {
   const bool is_constant =
       Is(op, "Const") || op->getName().getStringRef().starts_with("tfl.pseudo_");
   if (!is_constant || !splat || op->getNumResults() != 1) return;
+  if (!llvm::isa<mlir::RankedTensorType>(splat.getType())) return;  // A vector is refused later.
   const Shape shape = *ShapeOf(splat.getType());
   const auto text = llvm::dyn_cast<mlir::DenseStringElementsAttr>(splat);
   const llvm::ArrayRef<llvm::StringRef> strings =

@@ -21,6 +21,7 @@ constexpr size_t kMaxWidthDigits = 3;
 // An op spells each result's type, so results are fewer than bytes. Only a SwitchN does not.
 constexpr size_t kSpareResults = 1 << 20;
 constexpr uint32_t kFewResults = 16;  // Not worth counting.
+constexpr uint32_t kMaxAlignment = 1 << 16;
 
 bool IsWordCharacter(char c) { return absl::ascii_isalnum(c) || c == '_' || c == '.' || c == '$'; }
 
@@ -42,9 +43,12 @@ class Screen {
     while (at_ < text_.size()) {
       const char c = text_[at_];
       if (c == '"') {
-        SkipString();
+        TENON_RETURN_IF_ERROR(ReadString());
       } else if (Sees("//")) {
         at_ = text_.find_first_of("\n\r", at_);
+      } else if (Sees(in_metadata_ ? "#-}" : "{-#")) {
+        in_metadata_ = !in_metadata_;
+        at_ += 3;
       } else if (Sees("->")) {
         at_ += 2;
       } else if (c == '#' || c == '!') {
@@ -79,6 +83,25 @@ class Screen {
       last_other = text_.find_last_not_of('\\', at_ - 1);
     } while ((at_ - last_other) % 2 == 0);
     ++at_;
+  }
+
+  // A blob starts with its alignment, in little-endian hex, and the parser allocates with that.
+  absl::Status ReadString() {
+    constexpr std::string_view kBlobStart = "\"0x";
+    constexpr size_t kDigits = 8;
+    const size_t start = at_;
+    SkipString();
+    if (!in_metadata_) return absl::OkStatus();
+    std::string_view blob = text_.substr(start, position() - start);
+    if (!blob.starts_with(kBlobStart)) return absl::OkStatus();
+    blob.remove_prefix(kBlobStart.size());
+    if (blob.size() <= kDigits + 1) return absl::OkStatus();  // It is empty.
+    uint32_t swapped = 0;
+    std::from_chars(blob.data(), blob.data() + kDigits, swapped, 16);
+    const uint32_t alignment = __builtin_bswap32(swapped);
+    if (alignment > 0 && alignment <= kMaxAlignment) return absl::OkStatus();
+    return InvalidArgument("a resource's alignment is ", alignment, ", but must be from 1 to ",
+                           kMaxAlignment);
   }
 
   // A sigil and the name after it, which may have dashes.
@@ -172,6 +195,7 @@ class Screen {
   const std::string_view text_;
   size_t at_ = 0;
   int depth_ = 0;
+  bool in_metadata_ = false;  // Between {-# and #-}.
   std::unordered_map<std::string_view, Extent> aliases_;
   Extent* defined_ = nullptr;  // The alias whose definition is being read.
   size_t definition_start_ = 0;

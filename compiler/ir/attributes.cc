@@ -60,7 +60,8 @@ Decoded DecodeList(llvm::ArrayRef<mlir::Attribute> items, const AttributeValue& 
 }
 
 Decoded Decode(mlir::Attribute attribute, const AttributeValue& wanted, FunctionResolver resolve) {
-  constexpr int64_t kMaxListLength = 1 << 20;  // A splat can claim any length.
+  // A splat can claim any length, even one that overflows.
+  constexpr uint64_t kMaxListLength = 1 << 20;
   if (const auto symbol = llvm::dyn_cast<mlir::FlatSymbolRefAttr>(attribute)) {
     return resolve(symbol);
   }
@@ -74,7 +75,7 @@ Decoded Decode(mlir::Attribute attribute, const AttributeValue& wanted, Function
     return list.asArrayRef().vec();
   }
   if (const auto list = llvm::dyn_cast<mlir::DenseElementsAttr>(attribute);
-      list && list.size() <= kMaxListLength) {
+      list && static_cast<uint64_t>(list.size()) <= kMaxListLength) {
     return DecodeList(llvm::to_vector(list.getValues<mlir::Attribute>()), wanted);
   }
   return DecodeScalar(attribute, wanted);

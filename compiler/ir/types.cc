@@ -8,6 +8,7 @@ namespace tenon::compiler {
 namespace {
 
 constexpr int64_t kNoName = -1;
+constexpr int64_t kMaxName = INT32_MAX;  // Only a text can go past it.
 
 DType DTypeOfInteger(mlir::IntegerType type) {
   constexpr DType kSigned[] = {DType::kInt8, DType::kInt16, DType::kInt32, DType::kInt64};
@@ -74,7 +75,7 @@ PartialShape ShapeOf(mlir::Type type) {
   for (int64_t size : ranked.getShape()) {
     if (!IsKnown(size)) {
       const int64_t name = names.empty() ? kNoName : names.consume_front();
-      size = name < 0 ? kUnknownSize : kFirstSymbol - name;
+      size = name < 0 || name > kMaxName ? kUnknownSize : kFirstSymbol - name;
     }
     shape.Append(size);
   }

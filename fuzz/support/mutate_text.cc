@@ -54,6 +54,78 @@ std::string OtherType(const std::string& old, Dice& dice) {
                        : dice.OneOf({"?x", "0x", "1x", "2x"}) + old;
 }
 
+// What MLIR allows, and no exporter writes.
+std::string OddType(Dice& dice) {
+  return dice.OneOf({"i32",
+                     "index",
+                     "none",
+                     "tuple<>",
+                     "tuple<tensor<f32>, tensor<f32>>",
+                     "vector<2xi32>",
+                     "memref<*xf32>",
+                     "!tf_type.string",
+                     "!tf_executor.control",
+                     "!mlrt.future",
+                     "tensor<2xi0>",
+                     "tensor<2xi128>",
+                     "tensor<f80>",
+                     "tensor<2xcomplex<i8>>",
+                     "tensor<?x?xf32, #tf_type.names<0, 70000>>",
+                     "tensor<4611686018427387904x2xi32>",
+                     "tensor<!tf_type.resource<i32>>",
+                     "tensor<!tf_type.variant<tensor<*xi4>>>",
+                     "tensor<*x!quant.uniform<i8:f32:3, {1.0, 2.0}>>",
+                     "tensor<2x!quant.uniform<u4:f16, 1.0:3>>"});
+}
+
+std::string OddValue(Dice& dice) {
+  if (dice.OneIn(8)) return OddType(dice);
+  if (dice.OneIn(6)) return "dense<1> : " + OddType(dice);
+  return dice.OneOf({"unit",
+                     "true",
+                     "-1",
+                     "1.5",
+                     "1 : i0",
+                     "-1 : i128",
+                     "1.0 : f80",
+                     "\"\"",
+                     "@main",
+                     "@a::@b",
+                     "[]",
+                     "[[]]",
+                     "[unit]",
+                     "[@main]",
+                     "[-1, 99]",
+                     "{}",
+                     "array<i1: true>",
+                     "array<i32: -1, 9>",
+                     "array<i64>",
+                     "array<f32: 1.0>",
+                     "#tf_type.shape<*>",
+                     "dense<> : tensor<0xi64>",
+                     "dense<1.0> : tensor<2xf32>",
+                     "dense<\"a\"> : tensor<2xi64>",
+                     "dense<\"a\"> : tensor<2x!tf_type.string>",
+                     "sparse<> : tensor<2xi64>",
+                     "dense_resource<a> : tensor<2xi64>"});
+}
+
+// Replaces a whole type everywhere, or gives an attribute a value of any kind.
+void MakeOdd(std::string& text, Dice& dice) {
+  const bool changes_type = dice.OneIn(2);
+  const std::vector<Piece> pieces =
+      changes_type ? Between(text, "<", "<>") : Between(text, "=", ",}\n");
+  if (pieces.empty()) return;
+  const Piece piece = dice.Pick(pieces);
+  if (changes_type) {
+    const std::string old = "tensor<" + text.substr(piece.start, piece.size) + ">";
+    text = absl::StrReplaceAll(text, {{old, OddType(dice)}});
+  } else {
+    // The old value may have commas, so it stays, under another name.
+    text.insert(piece.start, " " + OddValue(dice) + ", tf.old =");
+  }
+}
+
 void MutateOnce(std::string& text, Dice& dice) {
   enum Kind : uint8_t { kNumber, kType, kName, kString, kValue, kItem, kLine };
   const Kind kind =
@@ -97,7 +169,8 @@ size_t MutateText(uint8_t* data, size_t size, size_t max_size, unsigned seed) {
   const bool is_binary =
       std::ranges::any_of(text, [](char c) { return static_cast<uint8_t>(c) < '\t'; });
   if (is_binary || size == 0 || dice.OneIn(8)) return LLVMFuzzerMutate(data, size, max_size);
-  MutateOnce(text, dice);
+  const bool is_mlir = text.find("func.func") != std::string::npos;
+  (is_mlir && dice.OneIn(4) ? MakeOdd : MutateOnce)(text, dice);
   if (text.size() > max_size) return size;
   std::ranges::copy(text, data);
   return text.size();

@@ -2,6 +2,10 @@
 // RUN: not tenon compile %s -o %t --section 1 2>&1 | FileCheck %s --check-prefix=CAST
 // RUN: not tenon compile %s -o %t --section 2 2>&1 | FileCheck %s --check-prefix=RESULT
 // RUN: not tenon compile %s -o %t --section 3 2>&1 | FileCheck %s --check-prefix=CYCLE
+// RUN: not tenon compile %s -o %t --section 4 2>&1 | FileCheck %s --check-prefix=BLOB
+// RUN: not tenon compile %s -o %t --section 5 2>&1 | FileCheck %s --check-prefix=VECTOR
+// RUN: not tenon compile %s -o %t --section 6 2>&1 | FileCheck %s --check-prefix=LIST
+// RUN: tenon compile %s -o %t --section 7
 
 // -----
 
@@ -29,4 +33,37 @@ func.func @main(%x: tensor<i32>) {
     "tf.Yield"() : () -> ()
   }) : (tensor<i32>) -> ()
   return
+}
+
+// -----
+
+// BLOB: INVALID_ARGUMENT: {{.*}}a resource's alignment is 0, but must be from 1 to 65536
+func.func @main() {
+  return
+}
+{-# dialect_resources: {builtin: {weights: "0x00000000AA"}} #-}
+
+// -----
+
+// VECTOR: INVALID_ARGUMENT: {{.*}}tf.Const: the value is not a valid tensor
+func.func @main() -> tensor<2xi32> {
+  %0 = "tf.Const"() {value = dense<1> : vector<2xi32>} : () -> tensor<2xi32>
+  return %0 : tensor<2xi32>
+}
+
+// -----
+
+// LIST: INVALID_ARGUMENT: {{.*}}attribute squeeze_dims is of the wrong kind
+func.func @main(%x: tensor<1xf32>) -> tensor<f32> {
+  %0 = "tf.Squeeze"(%x) {squeeze_dims = dense<0> : tensor<4611686018427387904x2xi64>}
+      : (tensor<1xf32>) -> tensor<f32>
+  return %0 : tensor<f32>
+}
+
+// -----
+
+// A size's name that is out of range counts as none.
+!named = tensor<?xf32, #tf_type.names<9223372036854775807>>
+func.func @main(%x: !named) -> !named {
+  return %x : !named
 }
