@@ -61,7 +61,8 @@ bool NarrowProduct(mlir::Operation* op, Rewriter& rewriter) {
   if (!a || !b) return false;
   Attributes attributes;
   if (Is(op, "Conv2D")) {
-    if (Attr<std::string>(op, "data_format") != "NHWC" || RankOf(op->getResult(0)) != 4) return false;
+    if (Attr<std::string>(op, "data_format") != "NHWC" || RankOf(op->getResult(0)) != 4)
+      return false;
     attributes = DecodeAttributes(*DefOf(op), op->getAttrDictionary()).value_or(Attributes());
     std::erase_if(attributes, [](const Attribute& given) { return given.name == "data_format"; });
   } else {
@@ -70,10 +71,9 @@ bool NarrowProduct(mlir::Operation* op, Rewriter& rewriter) {
     attributes = {{"adj_x", Attr<bool>(op, is_plain ? "transpose_a" : "adj_x")},
                   {"adj_y", Attr<bool>(op, is_plain ? "transpose_b" : "adj_y")}};
   }
-  return rewriter.Replace(
-      op, rewriter.Build(Is(op, "Conv2D") ? "_IntegerConv" : "_IntegerMatMul",
-                         {a->bytes, b->bytes, a->zero_point, b->zero_point}, attributes,
-                         DType::kInt32));
+  return rewriter.Replace(op, rewriter.Build(Is(op, "Conv2D") ? "_IntegerConv" : "_IntegerMatMul",
+                                             {a->bytes, b->bytes, a->zero_point, b->zero_point},
+                                             attributes, DType::kInt32));
 }
 
 // How many matrices the filter makes; nothing if that is unknown, or they should stay as they are.

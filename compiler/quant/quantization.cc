@@ -36,8 +36,8 @@ mlir::Type WithElements(mlir::Type type, DType Quantization::* which) {
 
 std::optional<Quantization> Quantization::Of(mlir::Type type) {
   const auto tensor = llvm::dyn_cast<mlir::TensorType>(type);
-  const auto element =
-      llvm::dyn_cast_if_present<mlir::quant::QuantizedType>(tensor ? tensor.getElementType() : nullptr);
+  const auto element = llvm::dyn_cast_if_present<mlir::quant::QuantizedType>(
+      tensor ? tensor.getElementType() : nullptr);
   if (!llvm::isa_and_present<mlir::quant::UniformQuantizedType,
                              mlir::quant::UniformQuantizedPerAxisType>(element)) {
     return std::nullopt;
@@ -107,8 +107,12 @@ std::optional<Quantization> QuantizationOfSums(const std::optional<Quantization>
   if (!input || !weights || !input->is_bytes() || !weights->is_bytes() || input->is_per_axis()) {
     return std::nullopt;
   }
-  Quantization sums = {DType::kInt32, input->expressed, INT32_MIN, INT32_MAX,
-                       weights->is_per_axis() ? axis : Quantization::kNoAxis, weights->scales};
+  Quantization sums = {DType::kInt32,
+                       input->expressed,
+                       INT32_MIN,
+                       INT32_MAX,
+                       weights->is_per_axis() ? axis : Quantization::kNoAxis,
+                       weights->scales};
   for (float& scale : sums.scales) scale *= input->scales.front();
   sums.zero_points.resize(sums.scales.size());
   return sums;

@@ -33,7 +33,8 @@ mlir::Value Requantize(Node& node, mlir::Value stored, const Parameters& from, c
 }
 
 mlir::Value EnsureRank(Node& node, mlir::Value value, int rank) {
-  return node.Build("EnsureShape", value, {{"shape", PartialShape(Shape(Ints(rank, kUnknownSize)))}});
+  return node.Build("EnsureShape", value,
+                    {{"shape", PartialShape(Shape(Ints(rank, kUnknownSize)))}});
 }
 
 // A product whose operands and sums have `rank` axes, with the channels last.
@@ -48,7 +49,8 @@ struct Product {
   int64_t output_channel_axis;
 };
 
-absl::Status MoveAxisLast(const char* name, Parameters& parameters, int64_t channel_axis, int rank) {
+absl::Status MoveAxisLast(const char* name, Parameters& parameters, int64_t channel_axis,
+                          int rank) {
   if (parameters.axis == kNoAxis) return absl::OkStatus();
   if (parameters.axis != channel_axis) {
     return InvalidArgument(name, " must be -1 or ", channel_axis, ", but is ", parameters.axis);
@@ -63,10 +65,10 @@ absl::StatusOr<mlir::Value> Multiply(Node& node, const Product& product, bool is
       MoveAxisLast("rhs_quantization_axis", rhs, product.rhs_channel_axis, product.rank));
   const bool per_channel = rhs.axis != kNoAxis;
   const auto sum = [&](mlir::Value stored, mlir::Value zero_points) {
-    return node.Build(product.op,
-                      {stored, product.rhs, zero_points,
-                       EnsureRank(node, rhs.zero_points, per_channel ? 1 : 0)},
-                      product.attributes, DType::kInt32);
+    return node.Build(
+        product.op,
+        {stored, product.rhs, zero_points, EnsureRank(node, rhs.zero_points, per_channel ? 1 : 0)},
+        product.attributes, DType::kInt32);
   };
   if (is_hybrid) {
     const HybridProduct hybrid(product.lhs, /*symmetric=*/false, node);
@@ -165,7 +167,8 @@ absl::StatusOr<List> ForAllAxes(Node& node, const char* name, int rank, int each
   List values = node.IntList(name);
   if (values.empty()) return List(rank * each, absent);
   if (std::ssize(values) != (rank - 2) * each) {
-    return InvalidArgument(name, " must have ", (rank - 2) * each, " entries, but has ", values.size());
+    return InvalidArgument(name, " must have ", (rank - 2) * each, " entries, but has ",
+                           values.size());
   }
   values.insert(values.begin(), each, absent);
   values.insert(values.end(), each, absent);
@@ -239,11 +242,12 @@ absl::StatusOr<mlir::Value> ClipByValue(Node& node) {
   const auto limit = [&](int operand) {
     const mlir::Value given = EnsureRank(node, node[operand], axis == kNoAxis ? 0 : 1);
     if (axis == kNoAxis) return given;
-    const mlir::Value later_axes =
-        node.Build("Sub", {node.Build("Rank", node[0], {}, DType::kInt32), node.IntVector({axis + 1})});
+    const mlir::Value later_axes = node.Build(
+        "Sub", {node.Build("Rank", node[0], {}, DType::kInt32), node.IntVector({axis + 1})});
     const mlir::Value ones = node.Build("Fill", {later_axes, node.IntScalar(1)});
-    return node.Build("Reshape",
-                      {given, node.Build("ConcatV2", {node.IntVector({-1}), ones, node.IntScalar(0)})});
+    return node.Build(
+        "Reshape",
+        {given, node.Build("ConcatV2", {node.IntVector({-1}), ones, node.IntScalar(0)})});
   };
   return node.Build("Minimum", {node.Build("Maximum", {node[0], limit(1)}), limit(2)});
 }

@@ -31,7 +31,8 @@ mlir::ParseResult ParseShortForm(mlir::OpAsmParser& parser, mlir::OperationState
     return parser.resolveOperands(operands, type, state.operands);
   }
   state.addTypes(function.getResults());
-  return parser.resolveOperands(operands, function.getInputs(), parser.getNameLoc(), state.operands);
+  return parser.resolveOperands(operands, function.getInputs(), parser.getNameLoc(),
+                                state.operands);
 }
 
 class TflDialect : public mlir::Dialect {
@@ -52,7 +53,8 @@ class TflDialect : public mlir::Dialect {
 
   // #tfl<mirror_pad_attr REFLECT> becomes "REFLECT", and #tfl<const_bytes : "0x6869"> "hi". Any
   // other attribute becomes its own spelling.
-  mlir::Attribute parseAttribute(mlir::DialectAsmParser& parser, mlir::Type /*type*/) const override {
+  mlir::Attribute parseAttribute(mlir::DialectAsmParser& parser,
+                                 mlir::Type /*type*/) const override {
     llvm::StringRef text = parser.getFullSymbolSpec().trim();
     if (!text.consume_front("const_bytes")) {
       const auto [kind, value] = llvm::getToken(text);

@@ -47,7 +47,8 @@ class Cell {
 
   // The input's part of every gate. It does not depend on the state.
   mlir::Value Project(mlir::Value x) const {
-    const mlir::Value sums = node_.Build("BatchMatMulV2", {x, Join(kInputWeights)}, {{"adj_y", true}});
+    const mlir::Value sums =
+        node_.Build("BatchMatMulV2", {x, Join(kInputWeights)}, {{"adj_y", true}});
     return normalizes_ ? sums : Add(sums, Join(kBiases));
   }
 
@@ -69,7 +70,8 @@ class Cell {
                                   : node_.Build("Sub", {node_.Number(1, forget), forget});
     TENON_ASSIGN_OR_RETURN(const mlir::Value candidate,
                            Activate(node_, activation, sum_of(kCellGate, nullptr)));
-    const mlir::Value cell = Limit("cell_clip", Add(Mul(forget, state.cell), Mul(input, candidate)));
+    const mlir::Value cell =
+        Limit("cell_clip", Add(Mul(forget, state.cell), Mul(input, candidate)));
     TENON_ASSIGN_OR_RETURN(mlir::Value output, Activate(node_, activation, cell));
     output = Mul(node_.Build("Sigmoid", sum_of(kOutputGate, cell)), output);
     if (node_[kProjectionWeights]) {

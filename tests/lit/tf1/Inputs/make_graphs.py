@@ -25,7 +25,8 @@ REQUESTS = [
 def conditionals(x: tf.Tensor, p: tf.Tensor, n: tf.Tensor) -> Results:
     first = tf.cond(p, lambda: x + 1, lambda: x * 2)
     second = tf.cond(p, lambda: tf.cond(p, lambda: -first, lambda: x), lambda: first[:1])
-    cases = tf.case([(tf.equal(n, k), lambda k=k: x * k) for k in range(5)], lambda: x, exclusive=True)
+    cases = tf.case([(tf.equal(n, k), lambda k=k: x * k) for k in range(5)], lambda: x,
+                    exclusive=True)
     frozen = tf.cond(tf.constant(False), lambda: tf.py_func(abs, [x], tf.float32), lambda: x - 1)
     if_false, if_true = tf.raw_ops.Switch(data=x, pred=p)
     chosen, index = tf.raw_ops.Merge(inputs=[tf.square(if_true), if_false])
@@ -83,7 +84,8 @@ def variables(x: tf.Tensor, p: tf.Tensor, n: tf.Tensor) -> Results:
 
     last, total = tf.while_loop(lambda i, _: i < n, trip, (0, 0.0), parallel_iterations=1)
     with tf.control_dependencies([total]):
-        changed = tf.cond(p, lambda: tf.assign_sub(count, 10 + last), lambda: tf.assign(count, 7 + last))
+        changed = tf.cond(p, lambda: tf.assign_sub(count, 10 + last),
+                          lambda: tf.assign(count, 7 + last))
     with tf.control_dependencies([changed]):
         return [total, count + 0, tf.is_variable_initialized(table), tf.math.accumulate_n([x, x])]
 
@@ -106,7 +108,8 @@ def random_programs(x: tf.Tensor, p: tf.Tensor, n: tf.Tensor, count: int) -> Res
                     lambda i, v: (i + 1, grow(pool + [i, v], depth + 1)), (0, a))
             else:
                 pool += tf.cond(dice.choice([p, a > b, tf.equal(a % 2, 0)]),
-                                lambda: (grow(pool, depth + 1), b), lambda: (a, grow(pool, depth + 1)))[::-1]
+                                lambda: (grow(pool, depth + 1), b),
+                                lambda: (a, grow(pool, depth + 1)))[::-1]
         return pool[-1] * 3 + dice.choice(pool)
 
     return [tf.stack([grow([n, tf.size(x), tf.cast(p, tf.int32)], 0) for _ in range(count)])]
