@@ -131,7 +131,8 @@ int64_t Pick(const ComputeContext& c, const float* scores, int64_t stride,
   while (count < criteria.limit && end != heap.begin()) {
     std::pop_heap(heap.begin(), end--);
     const float score = end->score;
-    if ((work += 100 + count) > kWorkPerCheckpoint) {
+    work += 100 + count;
+    if (work > kWorkPerCheckpoint) {
       work = 0;
       c.Checkpoint();
     }
