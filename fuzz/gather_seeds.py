@@ -28,16 +28,14 @@ def mlir_seeds() -> Iterator[bytes]:
                 yield re.sub(rb"(?m)^\s*//.*\n", b"", part)
 
 
-def bytecode_seeds(tenon: pathlib.Path, sources: pathlib.Path) -> Iterator[bytes]:
-    """The stored programs, and those of `sources` that compile."""
-    for stored in sorted((ROOT / "tests").rglob("*.tnb")):
-        yield stored.read_bytes()
-    program = sources.parent / "seed.tnb"
+def compile_each(tenon: pathlib.Path, sources: pathlib.Path, *flags: str) -> Iterator[bytes]:
+    """The results for those of `sources` that compile."""
+    result = sources.parent / "compiled"
     for source in sorted(sources.iterdir()):
-        command = [str(tenon), "compile", str(source), "-o", str(program)]
+        command = [str(tenon), "compile", str(source), "-o", str(result), *flags]
         if subprocess.run(command, capture_output=True, check=False).returncode == 0:
-            yield program.read_bytes()
-    program.unlink()
+            yield result.read_bytes()
+    result.unlink()
 
 
 def inputs_seeds() -> Iterator[bytes]:
@@ -120,7 +118,10 @@ def main() -> None:
     shutil.rmtree(seeds, ignore_errors=True)
     shutil.copytree(ROOT / "fuzz/corpus", seeds)
     save(seeds / "mlir", mlir_seeds(), ".mlir")
-    save(seeds / "bytecode", bytecode_seeds(arguments.bin / "tenon", seeds / "mlir"))
+    tenon = arguments.bin / "tenon"
+    save(seeds / "bytecode", (path.read_bytes() for path in (ROOT / "tests").rglob("*.tnb")))
+    save(seeds / "bytecode", compile_each(tenon, seeds / "mlir"))
+    save(seeds / "mlir", compile_each(tenon, seeds / "mlir", "--emit=tf_mlrt"), ".mlir")
     save(seeds / "artifact", (path.read_bytes() for path in (ROOT / "tests").rglob("*.mlirbc")))
     save(seeds / "inputs", inputs_seeds())
     save(seeds / "example", example_seeds())

@@ -7,6 +7,7 @@
 #include "compiler/ir/order.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Interfaces/CastInterfaces.h"
@@ -51,6 +52,11 @@ absl::Status ScreenOp(mlir::Operation* op) {
       (llvm::any_of(op->getOperandTypes(), is_unranked) ||
        llvm::any_of(op->getResultTypes(), is_unranked))) {
     return InvalidArgument("it needs tensors of known rank");
+  }
+  mlir::Operation* parent = op->getParentOp();
+  if (llvm::isa<mlir::func::FuncOp, mlir::ModuleOp>(op) && parent != nullptr &&
+      !llvm::isa<mlir::ModuleOp>(parent)) {
+    return InvalidArgument("it cannot be inside ", parent->getName().getStringRef().str());
   }
   return CheckOperandsComeFirst(op);
 }

@@ -6,6 +6,7 @@
 // RUN: not tenon compile %s -o %t --section 5 2>&1 | FileCheck %s --check-prefix=VECTOR
 // RUN: not tenon compile %s -o %t --section 6 2>&1 | FileCheck %s --check-prefix=LIST
 // RUN: tenon compile %s -o %t --section 7
+// RUN: not tenon compile %s -o %t --section 8 2>&1 | FileCheck %s --check-prefix=NESTED
 
 // -----
 
@@ -66,4 +67,15 @@ func.func @main(%x: tensor<1xf32>) -> tensor<f32> {
 !named = tensor<?xf32, #tf_type.names<9223372036854775807>>
 func.func @main(%x: !named) -> !named {
   return %x : !named
+}
+
+// -----
+
+// NESTED: INVALID_ARGUMENT: {{.*}}func.func: it cannot be inside tf.CaseRegion
+func.func @main(%x: tensor<i32>) {
+  "tf.CaseRegion"(%x) ({
+    func.func private @inner()
+    "tf.Yield"() : () -> ()
+  }) : (tensor<i32>) -> ()
+  return
 }
