@@ -97,7 +97,8 @@ class Screen {
     blob.remove_prefix(kBlobStart.size());
     if (blob.size() <= kDigits + 1) return absl::OkStatus();  // It is empty.
     uint32_t swapped = 0;
-    std::from_chars(blob.data(), blob.data() + kDigits, swapped, 16);
+    const std::string_view digits = blob.substr(0, kDigits);
+    std::from_chars(digits.data(), digits.data() + digits.size(), swapped, 16);
     const uint32_t alignment = __builtin_bswap32(swapped);
     if (alignment > 0 && alignment <= kMaxAlignment) return absl::OkStatus();
     return InvalidArgument("a resource's alignment is ", alignment, ", but must be from 1 to ",
