@@ -135,7 +135,7 @@ absl::StatusOr<LoadedModel::Pointer> LoadedModel::Create(const Program& program,
 
 // The initializers find the shared tables full, and leave them so.
 absl::StatusOr<LoadedModel::Pointer> LoadedModel::NewInstance() const {
-  const auto instance = std::make_shared<LoadedModel>(*this);
+  auto instance = std::make_shared<LoadedModel>(*this);
   instance->resources = entries_->blank_resources.WithBlankState();
   TENON_RETURN_IF_ERROR(instance->Initialize());
   return instance;

@@ -149,6 +149,7 @@ TEST_P(RequestFailure, WithCallbacks) {
     std::optional<Answer> answers[std::size(calls)];
     std::atomic<size_t> answered = 0;
     std::vector<std::pair<std::vector<Tensor>, Model::Callback>> requests;
+    requests.reserve(std::size(calls));
     for (size_t i = 0; i < std::size(calls); ++i) {
       requests.emplace_back(calls[i]->inputs, [&, i](Answer answer) {
         answers[i].emplace(std::move(answer));
