@@ -107,7 +107,9 @@ std::optional<uint64_t> TakeVarint(std::string_view& bytes) {
   const auto* first = reinterpret_cast<const uint8_t*>(bytes.data());
   unsigned size = 0;
   const char* error = nullptr;
-  const uint64_t value = llvm::decodeULEB128(first, &size, first + bytes.size(), &error);
+  // LLVM shifts past 64 bits for a number with more than ten bytes.
+  const uint8_t* end = first + std::min<size_t>(bytes.size(), 10);
+  const uint64_t value = llvm::decodeULEB128(first, &size, end, &error);
   if (error != nullptr) return std::nullopt;
   bytes.remove_prefix(size);
   return value;

@@ -39,6 +39,7 @@ std::vector<std::string> OpsRun(const Model& model, std::string_view signature) 
   const Tensor input = Vector({1.f});
   EXPECT_OK(model.Run(*model.FindSignature(signature).value(), {&input, 1}, {.profile = &profile}));
   std::vector<std::string> ops;
+  ops.reserve(profile.events.size());
   for (const auto& event : profile.events) ops.emplace_back(event.op);
   std::ranges::sort(ops);
   return ops;
@@ -160,7 +161,7 @@ TEST(MapFile, SharesTheWeightsAndOutlivesTheFilesName) {
   std::filesystem::remove(path);
   EXPECT_TRUE(FailsWith(Model::Load(path, {.map_file = true}), kNotFound, path));
   for (std::string_view signature : kServiceSignatures) EXPECT_TRUE(Serves(model, signature));
-  std::ofstream{path};
+  std::ofstream(path).close();
   EXPECT_TRUE(FailsWith(Model::Load(path, {.map_file = true}), kDataLoss, "not a .tnb"));
   std::filesystem::remove(path);
 }

@@ -10,13 +10,15 @@ namespace tenon {
 namespace {
 
 template <typename ChosenCommand>
-absl::Status ExecuteWithPlugins(ChosenCommand command) {
-  OpRegistry ops;
-  if constexpr (requires { command.model; }) {
-    TENON_ASSIGN_OR_RETURN(ops, LoadPlugins(command.model.plugins));
+absl::Status ExecuteWithPlugins(const ChosenCommand& given) {
+  if constexpr (requires { given.model; }) {
+    TENON_ASSIGN_OR_RETURN(const OpRegistry ops, LoadPlugins(given.model.plugins));
+    ChosenCommand command = given;
     command.model.compile.ops = &ops;
+    return Execute(command);
+  } else {
+    return Execute(given);
   }
-  return Execute(command);
 }
 
 absl::Status ExecuteAndFlush(const Command& command) {
