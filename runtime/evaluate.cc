@@ -51,6 +51,10 @@ absl::StatusOr<Inference> InferShapes(const BoundOp& op, std::span<const StaticO
                           : operand.has_symbols ? Knowledge::kSizes
                                                 : Knowledge::kValue);
     } else if (operand.shape) {
+      // A type can declare any sizes, but shape rules count on those that a tensor can have.
+      Shape least;
+      for (int64_t size : *operand.shape) least.Append(IsKnown(size) ? size : 1);
+      if (!least.IsValid()) return InvalidArgument("no tensor has the shape ", operand.shape);
       inputs.push_back(Tensor::Borrow(op.types().input_type(index), *operand.shape, nullptr));
       knowledge.push_back(Knowledge::kShape);
     } else {
