@@ -3,6 +3,7 @@
 
 #include "absl/time/clock.h"
 #include "api/find_signature.h"
+#include "api/input_defaults.h"
 #include "batching/host_options.h"
 #include "runtime/catch_exceptions.h"
 #include "runtime/loaded_model.h"
@@ -41,6 +42,10 @@ absl::Status AddSelections(std::span<const OutputSelection> selections, const Op
 absl::StatusOr<std::vector<Tensor>> ZerosFor(const Signature& signature, Allocator* allocator) {
   std::vector<Tensor> zeros;
   for (const TensorSpec& spec : signature.inputs) {
+    if (HasDefault(signature, zeros.size())) {
+      zeros.push_back(signature.defaults[zeros.size()]);
+      continue;
+    }
     Shape shape;
     for (int64_t size : spec.shape.value_or(Shape{})) shape.Append(IsKnown(size) ? size : 1);
     TENON_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(spec.dtype, shape, allocator));

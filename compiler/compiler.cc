@@ -9,6 +9,7 @@
 #include "compiler/import/source.h"
 #include "compiler/import/unset_state.h"
 #include "compiler/pipeline.h"
+#include "compiler/spare_model.h"
 #include "llvm/Support/raw_ostream.h"
 #include "mlir/IR/Diagnostics.h"
 #include "runtime/catch_exceptions.h"
@@ -113,6 +114,7 @@ absl::StatusOr<std::string> CompileOneSignature(const ModelSource& source,
 
 absl::Status CompileToFile(const ModelSource& source, const std::string& output_path,
                            const CompileOptions& options) {
+  TENON_RETURN_IF_ERROR(CheckOutputSparesModel(output_path, source));
   TENON_ASSIGN_OR_RETURN(const Program program, CompileProgram(source, options));
   return ReplaceFile(output_path, [&](auto write) { return WriteProgram(program, write); });
 }
@@ -124,6 +126,7 @@ absl::StatusOr<std::string> EmitMlir(const ModelSource& source, MlirStage stage,
 
 absl::Status EmitMlirToFile(const ModelSource& source, MlirStage stage,
                             const std::string& output_path, const CompileOptions& options) {
+  TENON_RETURN_IF_ERROR(CheckOutputSparesModel(output_path, source));
   TENON_ASSIGN_OR_RETURN(const std::string text, EmitMlir(source, stage, options));
   return ReplaceFile(output_path, [&](auto write) { return write(text); });
 }

@@ -34,10 +34,18 @@ bool IsUsable(const Tensor& tensor) {
   return tensor.shape().IsValid() && (tensor.data() != nullptr || tensor.num_elements() == 0);
 }
 
+// What to add to the error if `input` looks like one row of a batch.
+std::string BatchAxisHint(const Tensor& input, const TensorSpec& spec) {
+  Shape batch = {1};
+  batch.Append(input.shape());
+  if (!spec.shape || !MayBeEqual(batch, *spec.shape)) return "";
+  return Cat("; add a first axis for the batch, to make it ", batch);
+}
+
 absl::Status RefuseInput(const Tensor& input, const TensorSpec& spec) {
   if (!Fits(input, spec)) {
     return InvalidArgument("input \"", spec.name, "\" must be ", spec.dtype, spec.shape,
-                           ", but is ", input);
+                           ", but is ", input, BatchAxisHint(input, spec));
   }
   return InvalidArgument("input \"", spec.name,
                          "\" has no data, or a shape that no tensor can have");

@@ -10,6 +10,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "runtime/allocator.h"
 #include "runtime/file_layout.h"
+#include "runtime/lfs_pointer.h"
 #include "runtime/mapped_file.h"
 #include "runtime/program_decoder.h"
 #include "runtime/program_file.h"
@@ -17,6 +18,13 @@
 
 namespace tenon {
 namespace {
+
+constexpr char kCompileFirst[] = "; `tenon compile` makes a .tnb of a SavedModel";
+
+absl::Status RefuseFolder(const std::string& path) {
+  if (std::error_code absent; !std::filesystem::is_directory(path, absent)) return absl::OkStatus();
+  return InvalidArgument(path, " is a folder, not a .tnb file", kCompileFirst);
+}
 
 absl::Status Damaged(const absl::Status& fault) {
   if (!absl::IsDataLoss(fault)) return fault;
@@ -26,7 +34,8 @@ absl::Status Damaged(const absl::Status& fault) {
 // `start` is the beginning of a file of `size` bytes.
 absl::StatusOr<FileHeader> ReadHeader(std::string_view start, size_t size) {
   if (!LooksLikeProgram(start)) {
-    return DataLoss("this is not a .tnb file, or its beginning is damaged");
+    TENON_RETURN_IF_ERROR(RefuseLfsPointer("this", start));
+    return DataLoss("this is not a .tnb file, or its beginning is damaged", kCompileFirst);
   }
   FileHeader header;
   if (start.size() < sizeof header || size < sizeof header + sizeof(FileChecksum)) {
@@ -102,6 +111,7 @@ absl::StatusOr<ProgramFile> ReadProgram(std::string_view bytes, Allocator* alloc
 }
 
 absl::StatusOr<ProgramFile> MapProgramFile(const std::string& path, Allocator* allocator) {
+  TENON_RETURN_IF_ERROR(RefuseFolder(path));
   const absl::StatusOr<Ref<MappedFile>> mapped = MappedFile::Open(path);
   absl::StatusOr<ProgramFile> file = mapped.ok() ? Open(*mapped, allocator) : mapped.status();
   if (!file.ok()) return Annotate(file.status(), path);
@@ -109,6 +119,7 @@ absl::StatusOr<ProgramFile> MapProgramFile(const std::string& path, Allocator* a
 }
 
 absl::StatusOr<ProgramFile> ReadProgramFile(const std::string& path, Allocator* allocator) {
+  TENON_RETURN_IF_ERROR(RefuseFolder(path));
   absl::StatusOr<ProgramFile> file = ReadFrom(path, allocator);
   if (!file.ok()) return Annotate(file.status(), path);
   return file;

@@ -5,25 +5,20 @@
 #include <fstream>
 #include <vector>
 
+#include "runtime/lfs_pointer.h"
+
 namespace tenon::compiler {
 namespace {
 
 namespace fs = std::filesystem;
 
 constexpr std::string_view kAssets = "assets/";
-constexpr std::string_view kLfsPointer = "version https://git-lfs.github.com/spec/";
 
 absl::Status CannotRead(const std::string& path, std::error_code error) {
   const std::string message = Cat("cannot read ", path, ": ", error.message());
   const bool is_absent =
       error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory;
   return is_absent ? NotFound(message) : InvalidArgument(message);
-}
-
-absl::Status RefuseLfsPointer(const std::string& path, std::string_view start) {
-  if (!start.starts_with(kLfsPointer)) return absl::OkStatus();
-  return InvalidArgument(path,
-                         " is a Git LFS pointer, not the file itself; `git lfs pull` gets that");
 }
 
 // The author may have worked on Windows.
@@ -83,10 +78,15 @@ absl::StatusOr<Asset> ModelFolder::ReadAsset(std::string_view path) const {
 absl::StatusOr<Checkpoint> ModelFolder::OpenCheckpoint() const {
   return Checkpoint::Open(
       [folder = *this](const std::string& suffix) -> absl::StatusOr<BundleFile> {
-        TENON_ASSIGN_OR_RETURN(const std::string path, folder.Locate(kCheckpoint + suffix));
+        const absl::StatusOr<std::string> found = folder.Locate(kCheckpoint + suffix);
+        if (absl::IsNotFound(found.status())) {
+          return NotFound(found.status().message(),
+                          "; it holds weights, so copy the SavedModel's whole folder");
+        }
+        TENON_ASSIGN_OR_RETURN(const std::string path, found);
         auto stream = std::make_unique<std::ifstream>(path, std::ios::binary);
         if (!*stream) return CannotRead(path, {errno, std::generic_category()});
-        std::array<char, kLfsPointer.size()> start = {};
+        std::array<char, kLfsPointerStart.size()> start = {};
         stream->read(start.data(), start.size());
         stream->clear();
         TENON_RETURN_IF_ERROR(RefuseLfsPointer(path, {start.data(), start.size()}));

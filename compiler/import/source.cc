@@ -10,6 +10,7 @@
 #include "compiler/import/parse.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "runtime/program_file.h"
 
 namespace tenon::compiler {
 namespace {
@@ -19,6 +20,8 @@ namespace fs = std::filesystem;
 constexpr llvm::StringLiteral kUtf8ByteOrderMark = "\xEF\xBB\xBF";
 constexpr char kExportFromKeras[] =
     "; load it in Keras, and call model.export(\"folder\") to get a SavedModel";
+constexpr char kExport[] = "; restore it in TensorFlow, and export a SavedModel";
+constexpr char kGiveFolder[] = "; give the folder that holds its saved_model.pb";
 
 enum class Format : uint8_t { kMlir, kSavedModel, kGraphDef };
 
@@ -51,6 +54,12 @@ absl::StatusOr<fs::path> FindGraphFile(const fs::path& folder, const CompileOpti
   if (fs::exists(folder / "model.weights.h5", error)) {
     return InvalidArgument(folder.string(), " is a Keras model", kExportFromKeras);
   }
+  if (others.empty() && GraphFileIn(folder / "..")) {
+    return InvalidArgument(folder.string(), " is only a part of a SavedModel", kGiveFolder);
+  }
+  if (others.empty() && fs::exists(folder / "checkpoint", error)) {
+    return InvalidArgument(folder.string(), " holds only checkpoints of a model", kExport);
+  }
   std::ranges::sort(others);
   return InvalidArgument(folder.string(), " is a folder without a saved_model.pb",
                          others.empty() ? "" : "; models inside it: " + ListOf(others));
@@ -62,7 +71,17 @@ absl::Status RefuseOtherFormats(const std::string& path, llvm::StringRef bytes) 
     return InvalidArgument(path, " is ", what, advice);
   };
   constexpr char kUseOriginal[] = "; give Tenon the TensorFlow SavedModel that it was made from";
-  constexpr char kExport[] = "; restore it in TensorFlow, and export a SavedModel";
+  if (LooksLikeProgram(bytes)) {
+    return is("already compiled", "; `tenon inspect` shows what is in it");
+  }
+  if (extension == ".json" || extension == ".npy" || extension == ".npz") {
+    return is("not a model that Tenon reads",
+              "; give a SavedModel's folder, and requests as inputs");
+  }
+  if (const fs::path name = fs::path(path).filename();
+      name == "fingerprint.pb" || name == "keras_metadata.pb" || name == "variables.index") {
+    return is("only a part of a SavedModel", kGiveFolder);
+  }
   if (extension == ".keras") return is("a Keras model", kExportFromKeras);
   if (bytes.starts_with("\x89HDF") || extension == ".h5" || extension == ".hdf5") {
     return is("a Keras model in HDF5", kExportFromKeras);
