@@ -129,5 +129,11 @@ TEST(MakeUpInputs, GivesValuesThatMostModelsAccept) {
               testing::Each(testing::AllOf(testing::Gt(0), testing::Le(1))));
 }
 
+TEST(MakeUpInputs, TakesDefaults) {
+  const Tensor off = Tensor::Scalar(false);
+  const auto inputs = MakeUpInputs({.inputs = {{"is_training", DType::kBool}}, .defaults = {off}});
+  EXPECT_TRUE(Same(inputs.value()[0], off));
+}
+
 }  // namespace
 }  // namespace tenon

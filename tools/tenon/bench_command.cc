@@ -6,9 +6,10 @@
 #include "tenon/trace.h"
 #include "tools/tenon/bench/load_generator.h"
 #include "tools/tenon/bench/profile_summary.h"
-#include "tools/tenon/bench/progress.h"
 #include "tools/tenon/bench/report.h"
 #include "tools/tenon/commands.h"
+#include "tools/tenon/output_files.h"
+#include "tools/tenon/progress.h"
 #include "tools/tenon/search_command.h"
 #include "tools/tenon/workload.h"
 
@@ -53,10 +54,10 @@ absl::StatusOr<Profiles> TakeProfiles(const BenchCommand& command, const Workloa
 // `profile` may be null.
 std::string Report(const BenchCommand& command, const Measurement& measurement,
                    const ProfileSummary* profile) {
-  if (command.format == BenchCommand::Format::kPrometheus) {
+  if (command.prometheus) {
     return PrometheusText(measurement.batches, command.model.path);
   }
-  if (command.format == BenchCommand::Format::kText) {
+  if (!command.json) {
     return FormatText(measurement) + (profile != nullptr ? profile->FormatText() : "");
   }
   JsonObject json = ToJson(measurement);
@@ -67,8 +68,8 @@ std::string Report(const BenchCommand& command, const Measurement& measurement,
 }  // namespace
 
 absl::Status Execute(const BenchCommand& command) {
-  TENON_RETURN_IF_ERROR(CheckOutputSparesModel(command.trace, command.model));
-  TENON_RETURN_IF_ERROR(CheckOutputSparesModel(command.plot, command.model));
+  TENON_RETURN_IF_ERROR(
+      CheckOutputs({command.trace, command.plot}, command.model, PathsIn(command.inputs)));
   TENON_ASSIGN_OR_RETURN(
       const Workload workload,
       LoadWorkload(command.model, command.inputs, command.runtime, WithoutInputs::kMakeThemUp));

@@ -1,17 +1,15 @@
 // CLI11 is slow to compile, so no other file includes it.
 #include "tools/tenon/command_line.h"
 
-#include <cstdlib>
 #include <iostream>
-#include <limits>
 #include <string>
+#include <vector>
 
 #include "CLI/CLI.hpp"
-#include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_replace.h"
+#include "absl/strings/str_join.h"
 #include "runtime/program_file.h"
 #include "tenon/version.h"
+#include "tools/tenon/flag_values.h"
 
 namespace tenon {
 namespace {
@@ -55,282 +53,172 @@ constexpr char kInspectExamples[] = R"(Examples:
 constexpr char kOpsExamples[] = R"(Examples:
   tenon ops | grep Segment)";
 
-// A validator that accepts what `accepts` does, and otherwise says that it `expects` something.
-CLI::Validator Expect(const std::string& expects, bool (*accepts)(const std::string&)) {
-  return {[=](const std::string& text) {
-            return accepts(text) ? "" : "expected " + expects + ", but got '" + text + "'";
-          },
-          ""};
+// A flag whose value `parse` reads into `target`. If that is a vector, the flag may be repeated.
+template <typename Target, typename Value>
+CLI::Option* Add(CLI::App& app, const char* names, const char* value_name, Target& target,
+                 absl::StatusOr<Value> (*parse)(const std::string&), const char* help) {
+  constexpr bool kRepeats = std::is_same_v<Target, std::vector<Value>>;
+  const CLI::callback_t store = [&target, names, parse](const CLI::results_t& texts) {
+    for (const std::string& text : texts) {
+      const absl::StatusOr<Value> value = parse(text);
+      if (!value.ok()) throw CLI::ValidationError(names, std::string(value.status().message()));
+      if constexpr (kRepeats) {
+        target.push_back(*value);
+      } else {
+        target = *value;
+      }
+    }
+    return true;
+  };
+  return app.add_option(names, store, help)
+      ->type_name(value_name)
+      ->multi_option_policy(kRepeats ? CLI::MultiOptionPolicy::TakeAll
+                                     : CLI::MultiOptionPolicy::Throw);
 }
 
-CLI::Validator PositiveSeconds() {
-  return Expect("a number of seconds above 0", [](const std::string& text) {
-    const double seconds = std::strtod(text.c_str(), nullptr);
-    return seconds > 0 && seconds < std::numeric_limits<double>::infinity();
-  });
-}
-
-CLI::Validator Count() {
-  return Expect("a whole number", [](const std::string& text) {
-    // CLI11 would read a leading zero as octal.
-    return text == "0" || (!text.empty() && text.front() >= '1' && text.front() <= '9');
-  });
-}
-
-CLI::Validator Concurrency() {
-  return Expect("a whole number from 1 to 65536", [](const std::string& text) {
-    int count = 0;
-    return absl::SimpleAtoi(text, &count) && text.front() != '0' && count >= 1 && count <= 65536;
-  });
-}
-
-CLI::Validator RequestRate() {
-  return Expect("a number above 0, and at most 1e9", [](const std::string& text) {
-    const double rate = std::strtod(text.c_str(), nullptr);
-    return rate > 0 && rate <= 1e9;
-  });
-}
-
-// Zero unless `text` is a time with its unit.
-absl::Duration ParseTime(const std::string& text) {
-  const std::string plain =
-      absl::StrReplaceAll(absl::AsciiStrToLower(text), {{" ", ""}, {"µ", "u"}});
-  absl::Duration time;
-  return absl::ParseDuration(plain, &time) ? time : absl::ZeroDuration();
-}
-
-CLI::Validator TimeWithUnit() {
-  return Expect("a time with its unit, such as 5ms or 800us", [](const std::string& text) {
-    return ParseTime(text) > absl::ZeroDuration() && ParseTime(text) < absl::InfiniteDuration();
-  });
-}
-
-CLI::Validator FileName() {
-  return Expect("a file name", [](const std::string& text) { return !text.empty(); });
-}
+// The help shows the flags that follow under `heading`.
+void StartGroup(CLI::App& app, const char* heading) { app.option_defaults()->group(heading); }
 
 void AddPluginFlag(CLI::App& app, std::vector<std::string>& plugins) {
-  app.add_option("--plugin", plugins, "Load custom ops from a library")
-      ->check(FileName())
-      ->allow_extra_args(false)
-      ->type_name("FILE.so");
+  Add(app, "--plugin", "FILE.so", plugins, flag::InputPath, "Load custom ops from a library");
 }
 
 void AddModelFlags(CLI::App& app, ModelFlags& flags) {
-  app.add_option("MODEL", flags.path, "A .tnb, or a SavedModel, frozen GraphDef or MLIR to compile")
-      ->required()
-      ->type_name("");
-  app.add_option("--function", flags.compile.function, "The function to compile or run")
-      ->type_name("NAME");
-  app.add_option("--tags", flags.compile.tags, "The tags of a SavedModel's meta graph")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->type_name("A,B");
-  app.add_option("--feed", flags.compile.feeds, "Make a tensor of the graph an input")
-      ->allow_extra_args(false)
-      ->type_name("TENSOR");
-  app.add_option("--fetch", flags.compile.fetches, "Make a tensor of the graph an output")
-      ->allow_extra_args(false)
-      ->type_name("TENSOR");
-  app.add_option_function<int>(
-         "--section", [&flags](int section) { flags.compile.section = section; },
-         "Take part N, from 0, of MLIR divided by // -----")
-      ->check(Count())
-      ->type_name("N");
-  app.add_option_function<int>(
-         "-O", [&flags](int level) { flags.compile.optimize = level > 0; },
-         "-O0 compiles without optimizing")
-      ->check(Count())
-      ->type_name("LEVEL");
+  CompileOptions& compile = flags.compile;
+  StartGroup(app, "Model");
+  Add(app, "MODEL", "", flags.path, flag::InputPath,
+      "A .tnb, or a SavedModel, frozen GraphDef or MLIR to compile")
+      ->required();
+  Add(app, "--function,--signature", "NAME", compile.function, flag::AnyText,
+      "The function to compile or run");
+  Add(app, "--tags", "A,B", compile.tags, flag::AnyText, "The tags of a SavedModel's meta graph")
+      ->delimiter(',');
+  Add(app, "--feed", "TENSOR", compile.feeds, flag::AnyText, "Make a tensor of the graph an input");
+  Add(app, "--fetch", "TENSOR", compile.fetches, flag::AnyText,
+      "Make a tensor of the graph an output");
+  Add(app, "--section", "N", compile.section, flag::Count,
+      "Take part N, from 0, of MLIR divided by // -----");
+  Add(app, "-O", "LEVEL", compile.optimize, flag::OptimizationLevel,
+      "-O0 compiles without optimizing");
   AddPluginFlag(app, flags.plugins);
 }
 
-CLI::Option* AddInputFlags(CLI::App& app, InputFlags& flags, const std::string& files_help) {
-  app.add_option("--input", flags.assignments, "One input; VALUE is JSON or @FILE.npy")
-      ->check(Expect("NAME=VALUE",
-                     [](const std::string& text) { return text.find('=') != std::string::npos; }))
-      ->allow_extra_args(false)
-      ->type_name("NAME=VALUE");
-  return app.add_option("--inputs", flags.files, files_help)
-      ->allow_extra_args(false)
-      ->type_name("FILE");
+CLI::Option* AddInputFlags(CLI::App& app, InputFlags& flags, const char* files_help) {
+  Add(app, "--input", "NAME=VALUE", flags.assignments, flag::Assignment,
+      "One input; VALUE is JSON or @FILE.npy");
+  return Add(app, "--inputs", "FILE", flags.files, flag::InputPath, files_help);
 }
 
-void AddBatchingFlags(CLI::App& app, RuntimeFlags& runtime) {
-  BatchingFlags& flags = runtime.batching;
-  const auto check_setting = [](const std::string& text) {
-    return std::string(ParseBatchingSetting(text).status().message());
-  };
-  CLI::Option* settings =
-      app.add_option("--batching", flags.settings, "Override an attribute of every BatchFunction")
-          ->check(CLI::Validator(check_setting, ""))
-          ->allow_extra_args(false)
-          ->type_name("NAME=VALUE");
-  CLI::Option* whole = app.add_flag("--batch-whole", flags.whole,
-                                    "Batch the function as a whole, if its rows are independent");
-  app.add_flag("--assume-independent-rows", flags.assume_independent_rows,
-               "Batch it even if the compiler cannot show that they are");
-  app.add_flag("--no-batching", flags.off, "Make each BatchFunction a plain call")
-      ->excludes(settings, whole);
-  app.add_option_function<std::string>(
-         "--priority",
-         [&runtime](const std::string& text) {
-           runtime.request.priority = text == "low" ? Priority::kLow : Priority::kNormal;
-         },
-         "The lane of the batch queue")
-      ->transform(CLI::IsMember({"normal", "low"}, CLI::ignore_case).description(""))
-      ->type_name("normal|low");
-}
-
-CLI::Option* AddTraceFlag(CLI::App& app, std::string& path) {
-  return app.add_option("--trace", path, "Save one request's timeline, for Perfetto")
-      ->check(FileName())
-      ->type_name("FILE.json");
+void AddTraceFlag(CLI::App& app, std::string& path) {
+  Add(app, "--trace", "FILE.json", path, flag::OutputPath,
+      "Save one request's timeline, for Perfetto");
 }
 
 void AddRuntimeFlags(CLI::App& app, RuntimeFlags& flags) {
-  app.add_option("--threads", flags.load.threads, "The most threads on a request (default: all)")
-      ->check(Count())
-      ->type_name("N");
-  app.add_option_function<double>(
-         "--timeout", [&flags](double seconds) { flags.request.timeout = absl::Seconds(seconds); },
-         "Fail a request that takes longer")
-      ->check(PositiveSeconds())
-      ->type_name("SECONDS");
+  StartGroup(app, "Limits");
+  Add(app, "--threads", "N", flags.load.threads, flag::Count,
+      "The most threads on a request (default: all)");
+  Add(app, "--timeout", "SECONDS", flags.request.timeout, flag::Time,
+      "Fail a request that takes longer");
   app.add_option("--memory-limit", flags.load.memory_limit,
                  "The most memory for weights and tensors, such as 512MiB")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
-      ->transform(Count())  // The last transform runs first.
+      ->transform([](const std::string& text) {  // The last transform runs first.
+        // CLI11 would wrap a negative size around, and read a leading zero as octal.
+        if (text == "0" || (text[0] >= '1' && text[0] <= '9')) return text;
+        throw CLI::ValidationError("expected a size such as 512MiB, but got '" + text + "'");
+      })
       ->type_name("SIZE");
-  app.add_option("--max-call-depth", flags.load.max_call_depth, "How deep calls may nest")
-      ->check(Count())
-      ->type_name("N");
-  app.add_option_function<double>(
-         "--initializer-timeout",
-         [&flags](double seconds) { flags.load.initializer_timeout = absl::Seconds(seconds); },
-         "Fail a load whose initializers take longer")
-      ->check(PositiveSeconds())
-      ->type_name("SECONDS");
-  AddBatchingFlags(app, flags);
+  Add(app, "--max-call-depth", "N", flags.load.max_call_depth, flag::Count,
+      "How deep calls may nest");
+  Add(app, "--initializer-timeout", "SECONDS", flags.load.initializer_timeout, flag::Time,
+      "Fail a load whose initializers take longer");
+
+  BatchingFlags& batching = flags.batching;
+  StartGroup(app, "Batching");
+  Add(app, "--batching", "NAME=VALUE", batching.settings, flag::BatchingSetting,
+      "Override an attribute of every BatchFunction");
+  app.add_flag("--batch-whole", batching.whole,
+               "Batch the function as a whole, if its rows are independent");
+  app.add_flag("--assume-independent-rows", batching.assume_independent_rows,
+               "Batch it anyway; if they are not, requests change each other's answers");
+  app.add_flag("--no-batching", batching.off, "Make each BatchFunction a plain call")
+      ->excludes("--batching", "--batch-whole");
+  Add(app, "--priority", "normal|low", flags.request.priority, flag::Lane,
+      "The lane of the batch queue");
 }
 
 void AddFlags(CLI::App& app, CompileCommand& command) {
+  Add(app, "-o,--output", "FILE", command.output, flag::OutputPath, "The file to write");
+  Add(app, "--emit", "tf|tf_mlrt", command.emit, flag::Stage,
+      "Give MLIR in place of a .tnb; without -o, print it");
   AddModelFlags(app, command.model);
-  app.add_option("-o,--output", command.output, "The file to write")
-      ->check(FileName())
-      ->type_name("FILE");
-  app.add_option_function<std::string>(
-         "--emit",
-         [&command](const std::string& stage) {
-           command.emit = stage == "tf" ? MlirStage::kTf : MlirStage::kTfMlrt;
-         },
-         "Give MLIR in place of a .tnb; without -o, print it")
-      ->check(Expect("tf or tf_mlrt",
-                     [](const std::string& text) { return text == "tf" || text == "tf_mlrt"; }))
-      ->type_name("tf|tf_mlrt");
   app.parse_complete_callback([&command] {
-    if (command.output.empty() && !command.emit) throw CLI::RequiredError("-o or --emit");
+    if (command.output.empty() && !command.emit) throw CLI::RequiredError("-o OUT.tnb or --emit");
   });
 }
 
 void AddFlags(CLI::App& app, RunCommand& command) {
-  AddModelFlags(app, command.model);
   AddInputFlags(app, command.inputs, "A .npz, .npy or JSON request; - is standard input")
-      ->expected(1)
       ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
-  app.add_option("-o,--output", command.output, "Save the outputs, in place of printing them")
-      ->check(FileName())
-      ->check(Expect("a .npz (JSON goes to standard output)",
-                     [](const std::string& text) {
-                       return !text.ends_with(".json") && !text.ends_with(".npy");
-                     }))
-      ->type_name("FILE.npz");
-  CLI::Option* expect =
-      app.add_option("--expect", command.expect, "Fail unless the outputs match these")
-          ->check(FileName())
-          ->type_name("FILE.npz");
-  app.add_option("--tolerance", command.tolerance,
-                 "Floats may be off by T * (1 + |expected|) (default: 1e-4)")
-      ->check(Expect("a number of at least 0",
-                     [](const std::string& text) {
-                       double tolerance = 0;
-                       return absl::SimpleAtod(text, &tolerance) && tolerance >= 0 &&
-                              tolerance < std::numeric_limits<double>::infinity();
-                     }))
-      ->needs(expect)
-      ->type_name("T");
+  Add(app, "-o,--output", "FILE.npz", command.output, flag::NpzPath,
+      "Save the outputs, in place of printing them");
+  Add(app, "--expect", "FILE.npz", command.expect, flag::InputPath,
+      "Fail unless the outputs match these");
+  Add(app, "--tolerance", "T", command.tolerance, flag::Tolerance,
+      "Floats may be off by T * (1 + |expected|) (default: 1e-4)")
+      ->needs("--expect");
   app.add_flag("--check-numerics", command.check_numerics,
                "Fail at the first node that makes a NaN or an infinity");
-  AddRuntimeFlags(app, command.runtime);
   AddTraceFlag(app, command.trace);
+  AddModelFlags(app, command.model);
+  AddRuntimeFlags(app, command.runtime);
 }
 
-void AddLoadFlags(CLI::App& app, std::optional<Load>& load) {
-  CLI::Option* clients = app.add_option_function<int>(
-                                "--clients", [&load](int count) { load = Clients{count}; },
-                                "Threads that each wait for their answer (default: 1)")
-                             ->check(Concurrency())
-                             ->type_name("N");
-  CLI::Option* in_flight = app.add_option_function<int>(
-                                  "--inflight", [&load](int count) { load = InFlight{count}; },
-                                  "Requests kept in flight by callbacks, with no client threads")
-                               ->check(Concurrency())
-                               ->excludes(clients)
-                               ->type_name("N");
-  app.add_option_function<double>(
-         "--rate", [&load](double rate) { load = Rate{rate}; },
-         "Poisson arrivals, timed from when each was due")
-      ->check(RequestRate())
-      ->excludes(clients, in_flight)
-      ->type_name("PER_SECOND");
+void AddLoadFlags(CLI::App& app, BenchCommand& command) {
+  StartGroup(app, "Load");
+  Add(app, "--seconds", "S", command.time, flag::Time,
+      "How long to measure (default: 2, or 0.5 a step of --sweep and --tune)");
+  Add(app, "--clients", "N", command.load, flag::ClientCount,
+      "Threads that each wait for their answer (default: 1)");
+  Add(app, "--inflight", "N", command.load, flag::InFlightCount,
+      "Requests kept in flight by callbacks, with no client threads")
+      ->excludes("--clients");
+  Add(app, "--rate", "PER_SECOND", command.load, flag::RequestRate,
+      "Poisson arrivals, timed from when each was due")
+      ->excludes("--clients", "--inflight");
 }
 
 void AddSearchFlags(CLI::App& app, BenchCommand& command) {
+  StartGroup(app, "Searching");
   app.add_flag("--sweep", command.sweep, "Raise the rate until the p99 target breaks")
       ->excludes("--clients", "--inflight", "--profile", "--trace", "--prometheus");
   app.add_flag("--tune", command.tune, "Find the best batching flags for the p99 target")
       ->excludes("--sweep", "--no-batching", "--profile", "--trace", "--prometheus");
-  const CLI::Option* target =
-      app.add_option_function<std::string>(
-             "--p99",
-             [&command](const std::string& text) {
-               command.p99_target = Microseconds(absl::ToDoubleMicroseconds(ParseTime(text)));
-             },
-             "The target of --sweep and --tune (default: 10ms)")
-          ->check(TimeWithUnit())
-          ->type_name("TIME");
-  const CLI::Option* plot =
-      app.add_option("--plot", command.plot, "Draw their latency against throughput")
-          ->check(FileName())
-          ->type_name("FILE.svg");
-  app.parse_complete_callback([&command, target, plot] {
-    for (const CLI::Option* option : {target, plot}) {
-      if (option->count() > 0 && !command.searches()) {
-        throw CLI::RequiresError(option->get_name(), "--sweep or --tune");
+  Add(app, "--p99", "TIME", command.p99_target, flag::TimeWithUnit,
+      "The target of --sweep and --tune (default: 10ms)");
+  Add(app, "--plot", "FILE.svg", command.plot, flag::OutputPath,
+      "Draw their latency against throughput");
+  app.parse_complete_callback([&app, &command] {
+    for (const char* name : {"--p99", "--plot"}) {
+      if (app.count(name) > 0 && !command.searches()) {
+        throw CLI::RequiresError(name, "--sweep or --tune");
       }
     }
   });
 }
 
 void AddFlags(CLI::App& app, BenchCommand& command) {
-  AddModelFlags(app, command.model);
   AddInputFlags(app, command.inputs, "A .npz, .npy or JSON request; several are taken in turn");
-  AddRuntimeFlags(app, command.runtime);
-  AddLoadFlags(app, command.load);
-  app.add_option_function<double>(
-         "--seconds", [&command](double seconds) { command.seconds = seconds; },
-         "How long to measure (default: 2, or 0.5 a step of --sweep and --tune)")
-      ->check(PositiveSeconds())
-      ->type_name("S");
-  app.add_flag_callback(
-      "--json", [&command] { command.format = BenchCommand::Format::kJson; },
-      "Print one JSON object");
+  app.add_flag("--json", command.json, "Print one JSON object");
   app.add_flag("--profile", command.profile, "Also print the time of each node and op");
-  app.add_flag_callback(
-         "--prometheus", [&command] { command.format = BenchCommand::Format::kPrometheus; },
-         "Print only the batch statistics, as Prometheus text")
+  app.add_flag("--prometheus", command.prometheus,
+               "Print only the batch statistics, as Prometheus text")
       ->excludes("--json", "--profile");
   AddTraceFlag(app, command.trace);
+  AddLoadFlags(app, command);
+  AddModelFlags(app, command.model);
+  AddRuntimeFlags(app, command.runtime);
   AddSearchFlags(app, command);
 }
 
@@ -341,6 +229,29 @@ void AddFlags(CLI::App& app, OpsCommand& command) {
   AddPluginFlag(app, command.plugins);
 }
 
+// A word that nothing took is the likely cause of any other complaint, so it comes first.
+std::string ExplainUsage(const CLI::App* app, const CLI::Error& error) {
+  if (!app->remaining().empty()) {
+    return Cat("there is no command \"", app->remaining().front(), "\"\n\n", kExamples, "\n");
+  }
+  if (app->get_subcommands().empty()) return CLI::FailureMessage::simple(app, error);
+  const CLI::App& command = *app->get_subcommands().front();
+  std::vector<std::string> strays = command.remaining();
+  std::erase(strays, "--");
+  std::string fault = error.what();
+  if (!strays.empty() && strays.front().starts_with('-')) {
+    std::vector<std::string> flags;
+    for (const CLI::Option* option : command.get_options()) {
+      if (option->nonpositional()) flags.push_back(option->get_name());
+    }
+    fault = Cat("there is no flag ", strays.front(), "; there are ", absl::StrJoin(flags, ", "));
+  } else if (!strays.empty()) {
+    fault = Cat("\"", strays.front(), "\" needs a flag before it");
+  }
+  return Cat(fault, "\n\n", command.get_footer(), "\n\n`tenon ", command.get_name(),
+             " --help` says what each flag does.\n");
+}
+
 }  // namespace
 
 std::variant<Command, ExitStatus> ParseCommandLine(int argc, const char* const* argv) {
@@ -349,6 +260,7 @@ std::variant<Command, ExitStatus> ParseCommandLine(int argc, const char* const* 
                        Cat("tenon " TENON_VERSION " (.tnb format ", kFormatVersion, ")"));
   app.require_subcommand(0, 1);
   app.footer(kExamples);
+  app.failure_message(ExplainUsage);
 
   std::variant<Command, ExitStatus> result = ExitStatus::kBadUsage;
   const auto add = [&](auto& command, const char* name, const char* purpose, const char* examples) {

@@ -29,25 +29,26 @@ struct RunCommand {
 };
 
 struct BenchCommand {
-  enum class Format { kText, kJson, kPrometheus };
-
   bool searches() const { return sweep || tune; }
   // Of one measurement. A search makes many.
-  Seconds duration() const { return Seconds(seconds.value_or(searches() ? 0.5 : 2)); }
+  Seconds duration() const {
+    return Seconds(absl::ToDoubleSeconds(time.value_or(absl::Seconds(searches() ? 0.5 : 2))));
+  }
 
   ModelFlags model;
   InputFlags inputs;
   RuntimeFlags runtime;
   std::optional<Load> load;
-  std::optional<double> seconds;
-  Format format = Format::kText;
+  std::optional<absl::Duration> time;
 
+  bool json = false;
+  bool prometheus = false;
   bool profile = false;
   std::string trace;
 
   bool sweep = false;
   bool tune = false;
-  Microseconds p99_target = std::chrono::milliseconds(10);
+  absl::Duration p99_target = absl::Milliseconds(10);
   std::string plot;
 };
 

@@ -1,4 +1,3 @@
-#include <filesystem>
 #include <iostream>
 #include <vector>
 
@@ -6,6 +5,7 @@
 #include "tenon/trace.h"
 #include "tools/tenon/commands.h"
 #include "tools/tenon/model_file.h"
+#include "tools/tenon/output_files.h"
 #include "tools/tenon/workload.h"
 #include "tools/tensor_files/comparison.h"
 #include "tools/tensor_files/input_file.h"
@@ -17,9 +17,6 @@ namespace {
 
 absl::StatusOr<std::vector<NamedTensor>> ReadExpected(const RunCommand& command) {
   if (command.expect.empty()) return std::vector<NamedTensor>();
-  if (std::error_code absent; std::filesystem::equivalent(command.expect, command.output, absent)) {
-    return InvalidArgument("the output ", command.output, " would overwrite what is expected");
-  }
   TENON_ASSIGN_OR_RETURN(const InputFile file, InputFile::Read(command.expect));
   return file.Arrays();
 }
@@ -36,8 +33,9 @@ absl::StatusOr<ModelFlags> ModelToRun(const RunCommand& command) {
 }  // namespace
 
 absl::Status Execute(const RunCommand& command) {
-  TENON_RETURN_IF_ERROR(CheckOutputSparesModel(command.output, command.model));
-  TENON_RETURN_IF_ERROR(CheckOutputSparesModel(command.trace, command.model));
+  std::vector<std::string> read = PathsIn(command.inputs);
+  read.push_back(command.expect);
+  TENON_RETURN_IF_ERROR(CheckOutputs({command.output, command.trace}, command.model, read));
   TENON_ASSIGN_OR_RETURN(const std::vector<NamedTensor> expected, ReadExpected(command));
   TENON_ASSIGN_OR_RETURN(const ModelFlags model, ModelToRun(command));
   TENON_ASSIGN_OR_RETURN(

@@ -9,10 +9,10 @@
 #include "runtime/replace_file.h"
 #include "tools/tenon/bench/load_generator.h"
 #include "tools/tenon/bench/plot.h"
-#include "tools/tenon/bench/progress.h"
 #include "tools/tenon/bench/report.h"
 #include "tools/tenon/bench/search.h"
 #include "tools/tenon/bench/tuning.h"
+#include "tools/tenon/progress.h"
 
 namespace tenon {
 namespace {
@@ -21,7 +21,9 @@ namespace {
 class Searcher {
  public:
   Searcher(const BenchCommand& command, const Workload& workload)
-      : command_(command), workload_(workload), target_(command.p99_target) {}
+      : command_(command),
+        workload_(workload),
+        target_(absl::ToDoubleMicroseconds(command.p99_target)) {}
 
   absl::Status Run() {
     Say(TableHeading());
@@ -34,7 +36,7 @@ class Searcher {
       }
     }
     const Choice best = Best(all_, target_, goal());
-    if (command_.format == BenchCommand::Format::kJson) PrintJson(best);
+    if (command_.json) PrintJson(best);
     if (best.point != nullptr) Conclude(best);
     if (!command_.plot.empty()) TENON_RETURN_IF_ERROR(Plot());
     return best.point != nullptr ? absl::OkStatus() : ExplainMiss();
@@ -46,15 +48,13 @@ class Searcher {
     return has_fixed_load() && std::holds_alternative<Rate>(*command_.load) ? Goal::kLatency
                                                                             : Goal::kThroughput;
   }
-  std::string TargetText() const {
-    return absl::FormatDuration(absl::Microseconds(target_.count()));
-  }
+  std::string TargetText() const { return absl::FormatDuration(command_.p99_target); }
   static std::string Label(const Series& series) {
     return series.name.empty() ? "the model as it is" : Legible(series.name);
   }
 
   void Say(const std::string& line) const {
-    if (command_.format == BenchCommand::Format::kText) std::cout << line << '\n' << std::flush;
+    if (!command_.json) std::cout << line << '\n' << std::flush;
   }
 
   Series Measure(const LoadedFunction& function, const BatchingFlags& flags) {

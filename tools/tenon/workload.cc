@@ -2,9 +2,11 @@
 
 #include <iomanip>
 #include <iostream>
+#include <optional>
 #include <span>
 #include <string>
 
+#include "api/input_defaults.h"
 #include "tools/tenon/bench/made_up_inputs.h"
 #include "tools/tensor_files/input_file.h"
 
@@ -25,8 +27,9 @@ absl::StatusOr<std::string> FunctionNamedBy(std::span<const InputFile> files) {
 
 // `file` may be null.
 absl::StatusOr<std::vector<Tensor>> Gather(const Signature& signature, const InputFile* file,
-                                           std::span<const std::string> assignments) {
-  RequestInputs request(signature);
+                                           std::span<const std::string> assignments,
+                                           const LazyFeatureTypes& feature_types) {
+  RequestInputs request(signature, feature_types);
   if (file != nullptr) TENON_RETURN_IF_ERROR(file->AddTo(request));
   for (const std::string& assignment : assignments) {
     TENON_RETURN_IF_ERROR(AddAssignment(assignment, request));
@@ -37,6 +40,7 @@ absl::StatusOr<std::vector<Tensor>> Gather(const Signature& signature, const Inp
 absl::StatusOr<std::vector<Tensor>> MakeUpAndTell(const Signature& signature) {
   TENON_ASSIGN_OR_RETURN(std::vector<Tensor> inputs, MakeUpInputs(signature));
   for (size_t i = 0; i < inputs.size(); ++i) {
+    if (HasDefault(signature, i)) continue;
     std::cerr << "Made up the input " << signature.inputs[i].name << ": " << inputs[i] << '\n';
   }
   return inputs;
@@ -74,15 +78,25 @@ absl::StatusOr<Workload> LoadWorkload(ModelFlags model, const InputFlags& inputs
   TENON_ASSIGN_OR_RETURN(LoadedFunction loaded, LoadFunction(model_file, function, runtime));
   const Signature* signature = loaded.signature;
 
+  std::optional<FeatureTypes> found;
+  const LazyFeatureTypes feature_types = [&] {
+    if (!found) {
+      const absl::StatusOr<ProgramFile> read = model_file.Read();
+      found = read.ok() ? FeatureTypesOf(read->program) : FeatureTypes();
+    }
+    return *found;
+  };
   std::vector<std::vector<Tensor>> requests;
   for (const InputFile& file : files) {
-    TENON_ASSIGN_OR_RETURN(requests.emplace_back(), Gather(*signature, &file, inputs.assignments));
+    TENON_ASSIGN_OR_RETURN(requests.emplace_back(),
+                           Gather(*signature, &file, inputs.assignments, feature_types));
   }
   if (files.empty()) {
     const bool make_up = inputs.assignments.empty() && without_inputs == WithoutInputs::kMakeThemUp;
-    TENON_ASSIGN_OR_RETURN(
-        requests.emplace_back(),
-        make_up ? MakeUpAndTell(*signature) : Gather(*signature, nullptr, inputs.assignments));
+    TENON_ASSIGN_OR_RETURN(requests.emplace_back(),
+                           make_up
+                               ? MakeUpAndTell(*signature)
+                               : Gather(*signature, nullptr, inputs.assignments, feature_types));
   }
   return Workload{std::move(model_file), std::move(loaded), std::move(requests)};
 }

@@ -6,6 +6,8 @@
 #include <cstdio>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
+#include "runtime/lfs_pointer.h"
 #include "tools/tensor_files/budget.h"
 #include "tools/tensor_files/json_request.h"
 #include "tools/tensor_files/json_tensor.h"
@@ -32,6 +34,7 @@ absl::StatusOr<std::string> ReadBytes(const std::string& path) {
     bytes.append(block.data(), size);
   }
   if (std::ferror(file) != 0) return absl::ErrnoToStatus(errno, failure);
+  TENON_RETURN_IF_ERROR(RefuseLfsPointer(path, bytes));
   return bytes;
 }
 
@@ -58,25 +61,35 @@ absl::Status Add(const JsonDocument& document, RequestInputs& request) {
   return AddJsonInputs(document.root(), request);
 }
 
-absl::StatusOr<Tensor> ParseValue(std::string_view value, const TensorSpec& input) {
+absl::StatusOr<Tensor> ParseValue(std::string_view value, const TensorSpec& input,
+                                  const RequestInputs& request) {
   if (value.starts_with('@')) {
     const std::string path(value.substr(1));
     TENON_ASSIGN_OR_RETURN(const std::string bytes, ReadBytes(path));
     return InFile(path, ParseNpy(bytes));
   }
   const absl::StatusOr<JsonDocument> document = JsonDocument::Parse(value, "--input");
-  if (document.ok()) return TensorFromJson(document->root(), input);
+  if (document.ok()) return TensorFromJson(document->root(), input, request.feature_types());
+  if (value.ends_with(".npy")) return InvalidArgument("a file needs an @, as in @", value);
   // The shell eats quotes.
+  const size_t rank = input.shape ? input.shape->rank() : 1;
   return InvalidArgument(document.status().message(),
-                         " VALUE is JSON or @FILE.npy, as in --input '", input.name,
-                         input.dtype == DType::kString ? R"(=["text"]')" : "=[1, 2]'");
+                         " VALUE is JSON or @FILE.npy, as in --input '", input.name, '=',
+                         std::string(rank, '['), input.dtype == DType::kString ? R"("text")" : "1",
+                         std::string(rank, ']'), '\'');
 }
 
 }  // namespace
 
 absl::StatusOr<InputFile> InputFile::Read(const std::string& path) {
-  TENON_ASSIGN_OR_RETURN(const std::string bytes, ReadBytes(path));
-  return Parse(bytes, path == "-" ? "<stdin>" : path);
+  const absl::StatusOr<std::string> bytes = ReadBytes(path);
+  if (!bytes.ok() && path.find_first_of("={[") != std::string::npos) {
+    return absl::Status(bytes.status().code(),
+                        Cat(bytes.status().message(),
+                            "; to give a value in place of a file, use --input NAME=VALUE"));
+  }
+  TENON_RETURN_IF_ERROR(bytes.status());
+  return Parse(*bytes, path == "-" ? "<stdin>" : path);
 }
 
 absl::StatusOr<InputFile> InputFile::Parse(std::string_view bytes, std::string name) {
@@ -88,7 +101,11 @@ absl::StatusOr<InputFile> InputFile::Parse(std::string_view bytes, std::string n
   } else if (name.ends_with(".npz") || name.ends_with(".npy")) {
     return InvalidArgument(name, ": this is neither a .npz nor a .npy file");
   } else {
-    TENON_ASSIGN_OR_RETURN(contents, JsonDocument::Parse(bytes, name));
+    absl::StatusOr<JsonDocument> document = JsonDocument::Parse(bytes, name);
+    if (!document.ok() && !absl::EndsWithIgnoreCase(name, ".json")) {
+      return Annotate(document.status(), "a request is JSON, a .npz or a .npy");
+    }
+    TENON_ASSIGN_OR_RETURN(contents, std::move(document));
   }
   return InputFile(std::move(name), std::move(contents));
 }
@@ -120,7 +137,7 @@ absl::Status AddAssignment(std::string_view assignment, RequestInputs& request) 
   }
   if (split == std::string_view::npos) return InvalidArgument(assignment, " is not NAME=VALUE");
   TENON_ASSIGN_OR_RETURN(const TensorSpec* input, request.Find(assignment.substr(0, split)));
-  return request.Set(*input, ParseValue(assignment.substr(split + 1), *input));
+  return request.Set(*input, ParseValue(assignment.substr(split + 1), *input, request));
 }
 
 }  // namespace tenon

@@ -69,6 +69,23 @@ absl::Status ErrorAfter(std::string_view before, std::string_view name, std::str
                          before.size() - line_start + 1, ": ", message);
 }
 
+// `rest` is the text from where the parser stopped.
+std::string Explain(rapidjson::ParseErrorCode code, std::string_view rest) {
+  if (code == rapidjson::kParseErrorTermination) {
+    return Cat("JSON may nest ", JsonDocument::kMaxDepth, " levels at most");
+  }
+  if (rest.starts_with('\'') || rest.starts_with("“")) {
+    return "bad JSON: strings and names go in plain double quotes.";
+  }
+  if (rest.starts_with("True") || rest.starts_with("False")) {
+    return "bad JSON: true and false are in lower case.";
+  }
+  if (code == rapidjson::kParseErrorDocumentRootNotSingular) {
+    return "bad JSON: more follows the first value; a request is one object or array.";
+  }
+  return Cat("bad JSON: ", rapidjson::GetParseError_En(code));
+}
+
 absl::StatusOr<std::string> ToUtf8(std::string_view bytes, std::string_view name) {
   using Transcoder = rapidjson::Transcoder<rapidjson::AutoUTF<uint32_t>, rapidjson::UTF8<>>;
   rapidjson::MemoryStream memory(bytes.data(), bytes.size());
@@ -119,10 +136,9 @@ absl::StatusOr<JsonDocument> JsonDocument::Parse(std::string_view bytes, std::st
   TreeBuilder builder;
   if (const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(in, builder);
       result.IsError()) {
-    return ErrorAfter(std::string_view(text).substr(0, result.Offset()), name,
-                      result.Code() == rapidjson::kParseErrorTermination
-                          ? Cat("JSON may nest ", kMaxDepth, " levels at most")
-                          : Cat("bad JSON: ", rapidjson::GetParseError_En(result.Code())));
+    const std::string_view before = std::string_view(text).substr(0, result.Offset());
+    return ErrorAfter(before, name,
+                      Explain(result.Code(), std::string_view(text).substr(before.size())));
   }
   document.root_ = builder.TakeRoot();
   return document;

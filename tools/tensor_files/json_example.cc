@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iomanip>
+#include <set>
 
 #include "absl/strings/match.h"
 #include "ops/features/example.h"
@@ -29,14 +30,15 @@ bool IsFloat(const JsonValue& value) {
          value.text.find_first_not_of("-0123456789") != std::string_view::npos;
 }
 
-// A Feature message. Without values it has no type, so it suits a feature of any.
-absl::StatusOr<std::string> EncodeFeature(const JsonValue& feature, bool holds_floats) {
+// A Feature message. Without values it has no type, so it suits a feature of any. If `dtype` is
+// kInvalid, the values are strings or integers, as the first is.
+absl::StatusOr<std::string> EncodeFeature(const JsonValue& feature, DType dtype) {
   const std::span<const JsonValue> values = ValuesOf(feature);
   if (values.empty()) return "";
-  const Kind kind = values.front().kind;
-  const DType dtype = kind == Kind::kString || kind == Kind::kObject ? DType::kString
-                      : holds_floats                                 ? DType::kFloat32
-                                                                     : DType::kInt64;
+  if (!kFeatureTypes.contains(dtype)) {
+    const Kind kind = values.front().kind;
+    dtype = kind == Kind::kString || kind == Kind::kObject ? DType::kString : DType::kInt64;
+  }
   std::string list;
   protozero::pbf_writer writer(list);
   for (const JsonValue& value : values) {
@@ -71,10 +73,13 @@ bool IsJsonExample(const JsonValue& value) {
          });
 }
 
-ExampleWriter::ExampleWriter(std::span<const JsonValue* const> examples) {
+ExampleWriter::ExampleWriter(std::span<const JsonValue* const> examples, FeatureTypes types)
+    : types_(std::move(types)) {
   for (const JsonValue* example : examples) {
     for (const JsonValue& feature : example->items) {
-      if (std::ranges::any_of(ValuesOf(feature), IsFloat)) float_features_.insert(feature.name);
+      if (!std::ranges::any_of(ValuesOf(feature), IsFloat)) continue;
+      DType& dtype = types_[std::string(feature.name)];
+      if (dtype == DType::kInvalid) dtype = DType::kFloat32;
     }
   }
 }
@@ -83,9 +88,10 @@ absl::StatusOr<std::string> ExampleWriter::Write(const JsonValue& example) const
   std::string features;
   std::set<std::string_view> names;
   for (const JsonValue& feature : example.items) {
-    const auto encoded = names.insert(feature.name).second
-                             ? EncodeFeature(feature, float_features_.contains(feature.name))
-                             : InvalidArgument("it is given twice");
+    const auto known = types_.find(feature.name);
+    const DType dtype = known == types_.end() ? DType::kInvalid : known->second;
+    const auto encoded = names.insert(feature.name).second ? EncodeFeature(feature, dtype)
+                                                           : InvalidArgument("it is given twice");
     if (!encoded.ok()) return Annotate(encoded.status(), "feature ", std::quoted(feature.name));
     std::string entry;
     protozero::pbf_writer(entry).add_bytes(kKeyField, feature.name.data(), feature.name.size());

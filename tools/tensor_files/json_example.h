@@ -4,11 +4,10 @@
 #ifndef TENON_TOOLS_TENSOR_FILES_JSON_EXAMPLE_H_
 #define TENON_TOOLS_TENSOR_FILES_JSON_EXAMPLE_H_
 
-#include <set>
 #include <span>
 #include <string>
-#include <string_view>
 
+#include "tools/tensor_files/feature_types.h"
 #include "tools/tensor_files/json.h"
 
 namespace tenon {
@@ -18,14 +17,15 @@ bool IsJsonExample(const JsonValue& value);
 
 class ExampleWriter {
  public:
-  // A feature holds floats if any of `examples`, which must outlive this, spells one in it.
-  explicit ExampleWriter(std::span<const JsonValue* const> examples);
+  // A feature has its type in `types`. One that has none there goes by its spelling, and holds
+  // floats if any of `examples` spells one in it.
+  ExampleWriter(std::span<const JsonValue* const> examples, FeatureTypes types);
 
   // Serializes one of them.
   absl::StatusOr<std::string> Write(const JsonValue& example) const;
 
  private:
-  std::set<std::string_view> float_features_;
+  FeatureTypes types_;
 };
 
 }  // namespace tenon

@@ -41,7 +41,7 @@ absl::Status ForEachInput(
 
 absl::Status AddColumns(const JsonValue& columns, RequestInputs& request) {
   return ForEachInput(columns, request, [&](const TensorSpec& input, const JsonValue& value) {
-    return request.Set(input, TensorFromJson(value, input));
+    return request.Set(input, TensorFromJson(value, input, request.feature_types()));
   });
 }
 
@@ -69,7 +69,8 @@ absl::Status AddRows(const JsonValue& instances, RequestInputs& request) {
   }
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (columns[i].size() == instances.items.size()) {
-      TENON_RETURN_IF_ERROR(request.Set(inputs[i], TensorFromJsonRows(columns[i], inputs[i])));
+      TENON_RETURN_IF_ERROR(request.Set(
+          inputs[i], TensorFromJsonRows(columns[i], inputs[i], request.feature_types())));
     } else if (!columns[i].empty()) {
       return InvalidArgument("input ", std::quoted(inputs[i].name), " is not in instance ",
                              columns[i].size());
@@ -106,7 +107,7 @@ absl::Status AddExamples(const JsonValue& root, RequestInputs& request) {
       example.items.insert(example.items.end(), context->items.begin(), context->items.end());
     }
   }
-  return request.Set(*input, TensorFromJson(examples, *input));
+  return request.Set(*input, TensorFromJson(examples, *input, request.feature_types()));
 }
 
 // An input may itself be called "inputs". The other members tell whether it is meant.

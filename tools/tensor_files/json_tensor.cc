@@ -102,17 +102,20 @@ absl::Status SetElement(Tensor& tensor, int64_t index, const JsonValue& value) {
 }
 
 // `values` are the entries of an array of `shape`, and may be arrays themselves.
-absl::StatusOr<Tensor> Build(Values values, Shape shape, const TensorSpec& spec) {
+absl::StatusOr<Tensor> Build(Values values, Shape shape, const TensorSpec& spec,
+                             const LazyFeatureTypes& feature_types) {
   TENON_RETURN_IF_ERROR(Flatten(values, shape));
   while (values.empty() && spec.shape && shape.rank() < spec.shape->rank()) {
     shape.Append(std::max<int64_t>((*spec.shape)[shape.rank()], 0));
   }
   TENON_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(spec.dtype, shape, MachineBudget()));
-  const ExampleWriter examples(spec.dtype == DType::kString ? values : Values());
+  std::optional<ExampleWriter> examples;
   const auto set = [&](int64_t index, const JsonValue& value) -> absl::Status {
-    if (spec.dtype != DType::kString || !IsJsonExample(value))
+    if (spec.dtype != DType::kString || !IsJsonExample(value)) {
       return SetElement(tensor, index, value);
-    TENON_ASSIGN_OR_RETURN(const std::string bytes, examples.Write(value));
+    }
+    if (!examples) examples.emplace(values, feature_types ? feature_types() : FeatureTypes());
+    TENON_ASSIGN_OR_RETURN(const std::string bytes, examples->Write(value));
     return tensor.SetString(index, bytes, MachineBudget());
   };
   for (size_t i = 0; i < values.size(); ++i) {
@@ -136,13 +139,16 @@ std::string PlaceOf(int64_t index, const Shape& shape) {
 
 bool IsJsonElementObject(const JsonValue& value) { return IsBase64(value) || IsComplex(value); }
 
-absl::StatusOr<Tensor> TensorFromJson(const JsonValue& value, const TensorSpec& spec) {
-  return Build({&value}, {}, spec);
+absl::StatusOr<Tensor> TensorFromJson(const JsonValue& value, const TensorSpec& spec,
+                                      const LazyFeatureTypes& feature_types) {
+  return Build({&value}, {}, spec, feature_types);
 }
 
 absl::StatusOr<Tensor> TensorFromJsonRows(std::span<const JsonValue* const> rows,
-                                          const TensorSpec& spec) {
-  return Build({rows.begin(), rows.end()}, {static_cast<int64_t>(rows.size())}, spec);
+                                          const TensorSpec& spec,
+                                          const LazyFeatureTypes& feature_types) {
+  return Build({rows.begin(), rows.end()}, {static_cast<int64_t>(rows.size())}, spec,
+               feature_types);
 }
 
 }  // namespace tenon

@@ -11,6 +11,7 @@
 
 #include "tenon/signature.h"
 #include "tenon/tensor.h"
+#include "tools/tensor_files/feature_types.h"
 #include "tools/tensor_files/json.h"
 
 namespace tenon {
@@ -20,11 +21,13 @@ bool IsJsonElementObject(const JsonValue& value);
 
 // A tensor of the type in `spec`. Numbers round to a float type, and must be exact in an integer
 // one. The shape is the value's own: `spec` only supplies the sizes that an empty array hides.
-absl::StatusOr<Tensor> TensorFromJson(const JsonValue& value, const TensorSpec& spec);
+absl::StatusOr<Tensor> TensorFromJson(const JsonValue& value, const TensorSpec& spec,
+                                      const LazyFeatureTypes& feature_types = {});
 
 // The same, for the array of `rows`.
 absl::StatusOr<Tensor> TensorFromJsonRows(std::span<const JsonValue* const> rows,
-                                          const TensorSpec& spec);
+                                          const TensorSpec& spec,
+                                          const LazyFeatureTypes& feature_types = {});
 
 // Names the entry at `index` of a row-major array: "[1][0]".
 std::string PlaceOf(int64_t index, const Shape& shape);

@@ -147,7 +147,8 @@ absl::StatusOr<NpyHeader> ParseDictionary(std::string_view text) {
 }  // namespace
 
 absl::StatusOr<NpyHeader> ConsumeNpyHeader(std::string_view& bytes) {
-  if (!bytes.starts_with(kNpyMagic)) return InvalidArgument("this is not a .npy file");
+  if (!bytes.starts_with(kNpyMagic))
+    return InvalidArgument("this is not a .npy file, as numpy.save writes");
   const auto cut = [] { return DataLoss("the .npy header is cut short"); };
   const size_t length_at = kNpyMagic.size() + 2;
   if (bytes.size() < length_at + sizeof(uint32_t)) return cut();

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "absl/strings/numbers.h"
+#include "api/input_defaults.h"
 #include "tools/tensor_files/numbers.h"
 
 namespace tenon {
@@ -29,8 +30,10 @@ std::string Describe(const TensorSpec& spec) {
   return Cat(spec.name, ": ", spec.dtype, spec.shape);
 }
 
-RequestInputs::RequestInputs(const Signature& signature)
-    : signature_(&signature), inputs_(signature.inputs.size()) {
+RequestInputs::RequestInputs(const Signature& signature, LazyFeatureTypes feature_types)
+    : signature_(&signature),
+      feature_types_(std::move(feature_types)),
+      inputs_(signature.inputs.size()) {
   for (const TensorSpec& input : signature.inputs) by_name_.emplace(input.name, &input);
 }
 
@@ -65,7 +68,7 @@ absl::Status RequestInputs::Set(const TensorSpec& input, const absl::StatusOr<Te
 absl::StatusOr<std::vector<Tensor>> RequestInputs::Finish() && {
   std::vector<TensorSpec> missing;
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    if (inputs_[i].dtype() == DType::kInvalid && !signature_->defaults.empty()) {
+    if (inputs_[i].dtype() == DType::kInvalid && HasDefault(*signature_, i)) {
       inputs_[i] = signature_->defaults[i];
     }
     if (inputs_[i].dtype() == DType::kInvalid) missing.push_back(signature_->inputs[i]);

@@ -10,6 +10,7 @@
 
 #include "tenon/signature.h"
 #include "tenon/tensor.h"
+#include "tools/tensor_files/feature_types.h"
 
 namespace tenon {
 
@@ -17,9 +18,10 @@ namespace tenon {
 class RequestInputs {
  public:
   // `signature` must outlive the request.
-  explicit RequestInputs(const Signature& signature);
+  explicit RequestInputs(const Signature& signature, LazyFeatureTypes feature_types = {});
 
   const Signature& signature() const { return *signature_; }
+  const LazyFeatureTypes& feature_types() const { return feature_types_; }
 
   bool HasInput(std::string_view name) const { return by_name_.contains(name); }
 
@@ -36,6 +38,7 @@ class RequestInputs {
 
  private:
   const Signature* signature_;
+  LazyFeatureTypes feature_types_;
   std::map<std::string_view, const TensorSpec*> by_name_;
   std::vector<Tensor> inputs_;
 };
