@@ -13,7 +13,8 @@ namespace tenon::c_api {
 
 // A request's inputs, which borrow the host's elements and text. Moving it leaves them valid.
 struct Inputs {
-  absl::Status Add(const tenon_tensor* inputs, size_t count);
+  // `signature` has the defaults, if there are any.
+  absl::Status Add(const tenon_tensor* inputs, size_t count, const Signature& signature = {});
 
   absl::InlinedVector<Tensor, 4> tensors;
   std::vector<std::vector<std::string_view>> strings;  // The elements of the string tensors.

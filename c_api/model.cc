@@ -1,4 +1,4 @@
-// Loading models, asking about them, and swapping them.
+// Loading models, their instances, and swapping them.
 #include "tenon/model.h"
 
 #include <algorithm>
@@ -18,24 +18,6 @@ absl::Status Load(const tenon_load_options* options, tenon_model** model, Loader
   TENON_ASSIGN_OR_RETURN(Model loaded, load(arguments.options, ops));
   *model = new tenon_model(std::move(loaded));
   return absl::OkStatus();
-}
-
-const tenon_signature* HandleOf(const Signature* signature) {
-  return reinterpret_cast<const tenon_signature*>(signature);
-}
-
-tenon_status* GetSpec(const tenon_signature* signature, std::vector<TensorSpec> Signature::* side,
-                      const char* side_name, size_t index, tenon_tensor_spec* spec) {
-  return Guarded([&] {
-    TENON_RETURN_IF_ERROR(Require(signature, "signature"));
-    TENON_RETURN_IF_ERROR(Require(spec, "spec"));
-    const std::vector<TensorSpec>& specs = FromC(signature).*side;
-    TENON_RETURN_IF_ERROR(RequireIndex(index, specs.size(), side_name));
-    const auto& [name, dtype, shape] = specs[index];
-    *spec = {name.c_str(), static_cast<int32_t>(dtype), shape ? shape->rank() : -1,
-             shape ? shape->begin() : nullptr};
-    return absl::OkStatus();
-  });
 }
 
 }  // namespace
@@ -113,59 +95,6 @@ tenon_status* tenon_model_batch_stats(const tenon_model* model, const char* labe
 }
 
 void tenon_text_free(char* text) { delete[] text; }
-
-tenon_status* tenon_model_find_signature(const tenon_model* model, const char* name,
-                                         const tenon_signature** signature) {
-  return Guarded([&] {
-    TENON_RETURN_IF_ERROR(RequireResult(signature, "signature"));
-    TENON_RETURN_IF_ERROR(RequireHandle(model, "model"));
-    TENON_ASSIGN_OR_RETURN(const Signature* found, model->value.FindSignature(OrEmpty(name)));
-    *signature = HandleOf(found);
-    return absl::OkStatus();
-  });
-}
-
-tenon_status* tenon_model_count_signatures(const tenon_model* model, size_t* count) {
-  return Guarded([&] {
-    TENON_RETURN_IF_ERROR(RequireHandle(model, "model"));
-    TENON_RETURN_IF_ERROR(Require(count, "count"));
-    *count = model->value.signatures().size();
-    return absl::OkStatus();
-  });
-}
-
-tenon_status* tenon_model_get_signature(const tenon_model* model, size_t index,
-                                        const tenon_signature** signature) {
-  return Guarded([&] {
-    TENON_RETURN_IF_ERROR(RequireResult(signature, "signature"));
-    TENON_RETURN_IF_ERROR(RequireHandle(model, "model"));
-    const std::span<const Signature> all = model->value.signatures();
-    TENON_RETURN_IF_ERROR(RequireIndex(index, all.size(), "signatures"));
-    *signature = HandleOf(&all[index]);
-    return absl::OkStatus();
-  });
-}
-
-tenon_status* tenon_signature_describe(const tenon_signature* signature,
-                                       tenon_signature_info* info) {
-  return Guarded([&] {
-    TENON_RETURN_IF_ERROR(Require(signature, "signature"));
-    TENON_RETURN_IF_ERROR(Require(info, "info"));
-    const Signature& described = FromC(signature);
-    *info = {described.name.c_str(), described.inputs.size(), described.outputs.size()};
-    return absl::OkStatus();
-  });
-}
-
-tenon_status* tenon_signature_input(const tenon_signature* signature, size_t index,
-                                    tenon_tensor_spec* spec) {
-  return GetSpec(signature, &Signature::inputs, "inputs", index, spec);
-}
-
-tenon_status* tenon_signature_output(const tenon_signature* signature, size_t index,
-                                     tenon_tensor_spec* spec) {
-  return GetSpec(signature, &Signature::outputs, "outputs", index, spec);
-}
 
 tenon_status* tenon_slot_create(const tenon_model* model, tenon_slot** slot) {
   return Guarded([&] {

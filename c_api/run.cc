@@ -18,7 +18,7 @@ absl::Status ReadRequest(const tenon_model* model, const tenon_signature* signat
     return InvalidArgument("signature is not one of this model's");
   }
   TENON_RETURN_IF_ERROR(Read(options, chosen));
-  return borrowed.Add(inputs, num_inputs);
+  return borrowed.Add(inputs, num_inputs, FromC(signature));
 }
 
 void Answer(absl::StatusOr<std::vector<Tensor>> tensors, tenon_callback done, void* context) {

@@ -129,7 +129,7 @@ typedef struct tenon_selection {
 typedef struct tenon_warm_up {
   const char* signature;
   const tenon_tensor* inputs;
-  size_t num_inputs;  // None means zeros and empty strings, with 1 for each unknown size.
+  size_t num_inputs;  // None means defaults, zeros and empty strings; unknown sizes are 1.
 } tenon_warm_up;
 
 // Option structs grow at their end. Start from the _INIT macro, which sets `struct_size` and leaves
@@ -172,9 +172,12 @@ tenon_status* tenon_model_load_from_memory(const void* bytes, size_t size,
 // Requests from tenon_model_run_async may still be running, and will be answered.
 void tenon_model_free(tenon_model* model);
 
-// A model with variables of its own, as they were after loading. It shares weights and signatures.
+// Makes a model that shares the weights and signatures of this one, but has its own variables,
+// mutable tables, random streams and batch queues. They start as a new load would make them.
 tenon_status* tenon_model_new_instance(const tenon_model* model, tenon_model** instance);
-// Puts this instance's variables back as they were after loading.
+// Undoes what requests have done to the variables, mutable tables and random streams of `model`,
+// and of no other instance. A request that runs meanwhile may see some before and some after. After
+// a failure, nothing has changed.
 tenon_status* tenon_model_reset(const tenon_model* model);
 // From now on no request waits for its batch to fill.
 tenon_status* tenon_model_shutdown(const tenon_model* model);
@@ -198,8 +201,9 @@ typedef struct tenon_signature_info {
 typedef struct tenon_tensor_spec {
   const char* name;
   int32_t dtype;
-  int32_t rank;          // -1 stands for any rank,
-  const int64_t* shape;  // and here for any size.
+  int32_t rank;          // -1 stands for any rank.
+  const int64_t* shape;  // -1 stands for any size.
+  int32_t has_default;   // Whether a request may leave this input out.
 } tenon_tensor_spec;
 
 // The default is "serving_default", else "main", else the only one.
@@ -214,6 +218,12 @@ tenon_status* tenon_signature_input(const tenon_signature* signature, size_t ind
                                     tenon_tensor_spec* spec);
 tenon_status* tenon_signature_output(const tenon_signature* signature, size_t index,
                                      tenon_tensor_spec* spec);
+// A SavedModel's inputs and outputs are in order of name, not in the order that Keras or a Python
+// function had them. These give the position of one.
+tenon_status* tenon_signature_find_input(const tenon_signature* signature, const char* name,
+                                         size_t* index);
+tenon_status* tenon_signature_find_output(const tenon_signature* signature, const char* name,
+                                          size_t* index);
 
 // --- Running -------------------------------------------------------------------------------------
 
@@ -235,8 +245,9 @@ typedef struct tenon_run_options {
 } tenon_run_options;
 #define TENON_RUN_OPTIONS_INIT {.struct_size = sizeof(tenon_run_options)}
 
-// The inputs are in the signature's order. They are neither copied nor written. `options` may be
-// NULL. After a failure, `outputs` is empty.
+// The inputs are in the signature's order. They are neither copied nor written. One that has a
+// default is left out by giving {0} in its place. `options` may be NULL. After a failure, `outputs`
+// is empty.
 tenon_status* tenon_model_run(const tenon_model* model, const tenon_signature* signature,
                               const tenon_tensor* inputs, size_t num_inputs,
                               const tenon_run_options* options, tenon_outputs* outputs);

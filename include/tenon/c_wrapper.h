@@ -3,6 +3,7 @@
 #ifndef TENON_C_WRAPPER_H_
 #define TENON_C_WRAPPER_H_
 
+#include <algorithm>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
@@ -117,12 +118,40 @@ constexpr tenon_dtype DTypeOf() {
   }
 }
 
-// Refers to both `shape` and `values`, which is an array, a vector or the like.
+// A view of elements that has its own copy of their shape. A default one leaves its input out.
+class Input {
+ public:
+  Input() = default;
+  Input(const tenon_tensor& view) : view_(view) {
+    if (HoldsShape()) std::copy_n(view.shape, view.rank, shape_);
+  }
+
+  // Good as long as this is.
+  tenon_tensor view() const& {
+    tenon_tensor view = view_;
+    if (HoldsShape()) view.shape = shape_;
+    return view;
+  }
+  tenon_tensor view() && = delete;
+
+ private:
+  static constexpr int32_t kMaxRank = 32;
+
+  // Running refuses any other shape, without reading it.
+  bool HoldsShape() const {
+    return view_.shape != nullptr && view_.rank > 0 && view_.rank <= kMaxRank;
+  }
+
+  tenon_tensor view_ = {};
+  int64_t shape_[kMaxRank] = {};
+};
+
+// Refers to `values`, which is an array, a vector or the like.
 template <typename Range>
-tenon_tensor Borrow(Span<int64_t> shape, const Range& values) {
+Input Borrow(Span<int64_t> shape, const Range& values) {
   using T = std::remove_cv_t<std::remove_pointer_t<decltype(std::data(values))>>;
-  return {DTypeOf<T>(), static_cast<int32_t>(shape.size()), shape.begin(), std::data(values),
-          std::size(values) * sizeof(T)};
+  return tenon_tensor{DTypeOf<T>(), static_cast<int32_t>(shape.size()), shape.begin(),
+                      std::data(values), std::size(values) * sizeof(T)};
 }
 
 // Empty if the elements are not of the type T.
@@ -190,6 +219,14 @@ class Signature {
     return List(Describe().num_outputs, tenon_signature_output);
   }
 
+  // Their positions in a request, and in its outputs.
+  Result<size_t> FindInput(const std::string& name) const {
+    return Find(name, tenon_signature_find_input);
+  }
+  Result<size_t> FindOutput(const std::string& name) const {
+    return Find(name, tenon_signature_find_output);
+  }
+
  private:
   friend class Model;
 
@@ -202,6 +239,11 @@ class Signature {
     std::vector<tenon_tensor_spec> specs(count);
     for (size_t i = 0; i < count; ++i) tenon_status_free(get(handle_, i, &specs[i]));
     return specs;
+  }
+  Result<size_t> Find(const std::string& name, decltype(tenon_signature_find_input) find) const {
+    size_t index = SIZE_MAX;
+    Status status(find(handle_, name.c_str(), &index));
+    return {std::move(status), index};
   }
 
   const tenon_signature* handle_ = nullptr;
@@ -232,19 +274,19 @@ class Model {
     return {std::move(status), found};
   }
 
-  Status Run(Signature signature, Span<tenon_tensor> inputs, Outputs& outputs,
+  Status Run(Signature signature, Span<Input> inputs, Outputs& outputs,
              const RunOptions& options = {}) const {
     if (outputs.handle_ == nullptr) {
       Status status(tenon_outputs_create(internal::Into(outputs.handle_)));
       if (!status.ok()) return status;
     }
-    return Status(tenon_model_run(get(), signature.handle_, inputs.begin(), inputs.size(), &options,
-                                  outputs.handle_.get()));
+    return Status(tenon_model_run(get(), signature.handle_, ViewsOf(inputs).data(), inputs.size(),
+                                  &options, outputs.handle_.get()));
   }
 
   // Calls `done` exactly once, with a Result<Outputs>. It must not throw.
   template <typename Callback>
-  void RunAsync(Signature signature, Span<tenon_tensor> inputs, Callback done,
+  void RunAsync(Signature signature, Span<Input> inputs, Callback done,
                 const RunOptions& options = {}) const {
     const tenon_callback answer = [](void* context, tenon_status* status, tenon_outputs* handle) {
       const std::unique_ptr<Callback> callback(static_cast<Callback*>(context));
@@ -252,8 +294,9 @@ class Model {
       outputs.handle_.reset(handle);
       (*callback)(Result<Outputs>{Status(status), std::move(outputs)});
     };
+    const std::vector<tenon_tensor> views = ViewsOf(inputs);
     auto* const context = new Callback(std::move(done));
-    tenon_status* const refusal = tenon_model_run_async(get(), signature.handle_, inputs.begin(),
+    tenon_status* const refusal = tenon_model_run_async(get(), signature.handle_, views.data(),
                                                         inputs.size(), &options, answer, context);
     if (refusal != nullptr) answer(context, refusal, nullptr);
   }
@@ -277,6 +320,12 @@ class Model {
 
  private:
   friend class ModelSlot;
+
+  static std::vector<tenon_tensor> ViewsOf(Span<Input> inputs) {
+    std::vector<tenon_tensor> views(inputs.size());
+    for (size_t i = 0; i < views.size(); ++i) views[i] = inputs[i].view();
+    return views;
+  }
 
   template <typename Function, typename... Arguments>
   static Result<Model> Make(Function make, Arguments... arguments) {

@@ -2,9 +2,15 @@
 
 #include <string>
 
+#include "api/input_defaults.h"
 #include "python/core/arrays.h"
 
 namespace tenon::python {
+namespace {
+
+constexpr char kUnnamed[] = "an input without one";
+
+}  // namespace
 
 BoundSignature::BoundSignature(Model model, const Signature& signature)
     : model_(std::move(model)), signature_(signature) {
@@ -12,25 +18,39 @@ BoundSignature::BoundSignature(Model model, const Signature& signature)
   for (const TensorSpec& output : signature.outputs) output_names_.append(Decode(output.name));
 }
 
-py::dict BoundSignature::Run(const py::tuple& in_order, const py::dict& by_name,
+py::dict BoundSignature::Call(const py::tuple& arguments, const py::dict& by_name) const {
+  if (arguments.empty()) return Run({}, by_name, {});
+  if (arguments.size() > 1 || !by_name.empty()) RefuseInputs(kUnnamed);
+  return Run(PyTuple_GET_ITEM(arguments.ptr(), 0), {});
+}
+
+py::dict BoundSignature::Run(py::handle inputs, const RunOptions& options) const {
+  if (PyType_HasFeature(Py_TYPE(inputs.ptr()), Py_TPFLAGS_MAPPING) != 0) {
+    return Run({}, py::reinterpret_borrow<py::object>(inputs), options);
+  }
+  if (signature_.inputs.size() != 1) RefuseInputs(kUnnamed);
+  return Run(inputs, {}, options);
+}
+
+py::dict BoundSignature::Run(py::handle only, const py::dict& by_name,
                              const RunOptions& options) const {
-  size_t unused = in_order.size() + by_name.size();
+  const auto refuse = [&] { RefuseInputs(py::repr(py::list(by_name))); };
+  size_t unused = only ? 1 : by_name.size();
   BorrowedTensors inputs;
   for (size_t i = 0; i < signature_.inputs.size(); ++i) {
     PyObject* const name = PyList_GET_ITEM(input_names_.ptr(), i);
-    auto value = py::reinterpret_borrow<py::object>(i < in_order.size()
-                                                        ? PyTuple_GET_ITEM(in_order.ptr(), i)
-                                                        : PyDict_GetItem(by_name.ptr(), name));
+    auto value =
+        py::reinterpret_borrow<py::object>(only ? only.ptr() : PyDict_GetItem(by_name.ptr(), name));
     if (value) {
       --unused;
-    } else if (!signature_.defaults.empty() && signature_.defaults[i].dtype() != DType::kInvalid) {
+    } else if (HasDefault(signature_, i)) {
       value = ToArray(Tensor(signature_.defaults[i]));
     } else {
-      RefuseInputs(in_order, by_name);
+      refuse();
     }
     inputs.Add(value, signature_.inputs[i].dtype, name);
   }
-  if (unused > 0) RefuseInputs(in_order, by_name);
+  if (unused > 0) refuse();
   std::vector<Tensor> outputs =
       WithoutGil([&] { return model_.Run(signature_, inputs.tensors(), options); });
   py::dict arrays;
@@ -40,10 +60,9 @@ py::dict BoundSignature::Run(const py::tuple& in_order, const py::dict& by_name,
   return arrays;
 }
 
-void BoundSignature::RefuseInputs(const py::tuple& in_order, const py::dict& by_name) const {
+void BoundSignature::RefuseInputs(const std::string& given) const {
   Raise(InvalidArgument(signature_.name, " takes ", std::string(py::repr(input_names_)),
-                        ", but got ", in_order.size(), " in order and ",
-                        std::string(py::repr(py::list(by_name))), " by name"));
+                        " by name, but got ", given));
 }
 
 }  // namespace tenon::python

@@ -16,11 +16,16 @@ class BoundSignature {
 
   const Signature& signature() const { return signature_; }
 
-  // Takes the first inputs in order and the rest by name, as a Python function does.
-  py::dict Run(const py::tuple& in_order, const py::dict& by_name, const RunOptions& options) const;
+  // Takes the inputs by name, or as one argument: a mapping of them, or the only one. Several never
+  // go in order, since a SavedModel's order is not that of the model which it was made from.
+  py::dict Call(const py::tuple& arguments, const py::dict& by_name) const;
+  // `inputs` is such an argument.
+  py::dict Run(py::handle inputs, const RunOptions& options) const;
 
  private:
-  [[noreturn]] void RefuseInputs(const py::tuple& in_order, const py::dict& by_name) const;
+  // If `only` is set, it is the first input and there is no other.
+  py::dict Run(py::handle only, const py::dict& by_name, const RunOptions& options) const;
+  [[noreturn]] void RefuseInputs(const std::string& given) const;
 
   Model model_;
   const Signature& signature_;

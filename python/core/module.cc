@@ -7,6 +7,7 @@
 
 #include "absl/time/clock.h"
 #include "api/batching_setting.h"
+#include "api/text.h"
 #include "pybind11/stl.h"
 #include "python/core/arrays.h"
 #include "python/core/bound_signature.h"
@@ -37,9 +38,9 @@ class BoundModel {
   py::object Find(const std::string& name) const {
     return signatures_[Decode(Unwrap(model.FindSignature(name))->name)];
   }
-  py::dict Call(const py::args& in_order, const py::kwargs& by_name) const {
+  py::dict Call(const py::args& arguments, const py::kwargs& by_name) const {
     if (default_ == nullptr) Raise(model.FindSignature().status());
-    return default_->Run(in_order, by_name, {});
+    return default_->Call(arguments, by_name);
   }
 
   Model model;
@@ -72,11 +73,7 @@ py::dict RunWithOptions(const BoundSignature& signature, const py::object& input
       .cancel = canceller,
       .priority = low_priority ? Priority::kLow : Priority::kNormal,
       .check_numerics = check_numerics};
-  if (py::hasattr(inputs, "keys")) return signature.Run(py::tuple(), py::dict(inputs), options);
-  if (py::isinstance<py::list>(inputs) || py::isinstance<py::tuple>(inputs)) {
-    return signature.Run(py::tuple(inputs), {}, options);
-  }
-  Raise(InvalidArgument("the inputs must be a mapping, a list or a tuple"));
+  return signature.Run(inputs, options);
 }
 
 void DefineSignature(py::module_& module) {
@@ -90,8 +87,8 @@ void DefineSignature(py::module_& module) {
       .def_property_readonly("inputs", [](Self self) { return Describe(self.signature().inputs); })
       .def_property_readonly("outputs",
                              [](Self self) { return Describe(self.signature().outputs); })
-      .def("__call__", [](Self self, const py::args& in_order,
-                          const py::kwargs& by_name) { return self.Run(in_order, by_name, {}); })
+      .def("__call__", [](Self self, const py::args& arguments,
+                          const py::kwargs& by_name) { return self.Call(arguments, by_name); })
       .def("run", &RunWithOptions, "inputs"_a, py::kw_only(), "timeout"_a = py::none(),
            "canceller"_a = py::none(), "low_priority"_a = false, "check_numerics"_a = false)
       .def("__repr__", [](const py::object& self) {
@@ -106,6 +103,9 @@ void DefineModel(py::module_& module) {
       .def_property_readonly("signatures", &BoundModel::signatures)
       .def("signature", &BoundModel::Find, "name"_a = "")
       .def("__call__", &BoundModel::Call)
+      .def(
+          "__repr__",
+          [](Self self) { return py::str("<tenon.Model {}>").format(py::list(self.signatures())); })
       .def("new_instance",
            [](Self self) {
              return BoundModel(WithoutGil([&] { return self.model.NewInstance(); }));
@@ -161,8 +161,8 @@ BoundModel Load(const std::optional<std::string>& path, const py::buffer& conten
   }));
 }
 
-// The bytes are empty if they went to `output`.
-py::bytes CompileModel(std::string path, std::optional<std::string> text,
+// The bytes are empty if they went to `output`. The compiler's notices come with them.
+py::tuple CompileModel(std::string path, std::optional<std::string> text,
                        const std::optional<std::string>& output, bool optimize,
                        std::string function, Texts tags, Texts feeds, Texts fetches,
                        const Texts& plugins) {
@@ -174,13 +174,16 @@ py::bytes CompileModel(std::string path, std::optional<std::string> text,
   options.tags = std::move(tags);
   options.feeds = std::move(feeds);
   options.fetches = std::move(fetches);
-  return WithoutGil([&]() -> absl::StatusOr<std::string> {
+  Texts notices;
+  options.on_notice = [&](std::string_view notice) { notices.push_back(Legible(notice)); };
+  const py::bytes compiled = WithoutGil([&]() -> absl::StatusOr<std::string> {
     TENON_ASSIGN_OR_RETURN(const OpRegistry ops, LoadPlugins(plugins));
     options.ops = &ops;
     if (!output) return Compile(source, options);
     TENON_RETURN_IF_ERROR(CompileToFile(source, *output, options));
     return "";
   });
+  return py::make_tuple(compiled, notices);
 }
 
 void DefineModule(py::module_& module) {

@@ -4,6 +4,7 @@
     scores = model(features=np.zeros((1, 16), np.float32))["scores"]
 """
 
+import logging
 import os
 import threading
 from collections.abc import Mapping, Sequence
@@ -56,9 +57,10 @@ def compile(
     """Compiles MLIR, a SavedModel or a frozen graph, as `tenon compile` does.
 
     It gives the bytes of a .tnb, or writes them to `output` and gives none. With `text`, that is
-    the file's contents, and `source` only its name.
+    the file's contents, and `source` only its name. What the compiler chose or left out goes to the
+    "tenon" logger, as INFO.
     """
-    return _core.compile(
+    compiled, notices = _core.compile(
         path=_encode(source),
         text=text,
         output=None if output is None else _encode(output),
@@ -69,6 +71,9 @@ def compile(
         fetches=_listed(fetches),
         plugins=[_encode(path) for path in _listed(plugins)],
     )
+    for notice in notices:
+        logging.getLogger("tenon").info("%s", notice)
+    return compiled
 
 
 def load(
@@ -94,8 +99,12 @@ def load(
     for option, limit in (("memory_limit", memory_limit), ("max_call_depth", max_call_depth)):
         if limit is not None and limit < 0:
             raise Error("INVALID_ARGUMENT", f"{option} is {limit}")
+    if not isinstance(batching, (bool, Mapping)):
+        raise TypeError(f"batching must be a bool or a mapping, but is {batching!r}")
     if isinstance(warm_up, bool):
         warm_up = [WarmUp()] if warm_up else []
+    if not all(isinstance(request, WarmUp) for request in warm_up):
+        raise TypeError("warm_up must be a bool or a list of tenon.WarmUp")
     settings = batching if isinstance(batching, Mapping) else {}
     if isinstance(source, (str, os.PathLike)):
         path, contents = _encode(source), memoryview(b"")

@@ -37,10 +37,20 @@ def convert(value: Any, dtype: np.dtype[Any], name: str) -> NDArray[Any]:
     try:
         if dtype.kind == "O":
             return np.array(value, dtype, order="C")
-        return np.require(_as_numbers(np.asarray(value), dtype), requirements=["C", "A"])
+        with np.errstate(over="raise"):
+            return np.require(_as_numbers(_as_array(value), dtype), requirements=["C", "A"])
+    except FloatingPointError:
+        fault = "holds a number too large for that"
     except (TypeError, ValueError) as cause:
-        message = f"input {name!r} must be {type_name(dtype)}, but {cause}"
-        raise Error("INVALID_ARGUMENT", message) from None
+        fault = str(cause)
+    raise Error("INVALID_ARGUMENT", f"input {name!r} must be {type_name(dtype)}, but {fault}")
+
+
+def _as_array(value: Any) -> NDArray[Any]:
+    try:
+        return np.asarray(value)
+    except ValueError as cause:
+        raise ValueError(f"is no array: {cause}") from None
 
 
 def _as_numbers(array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -63,4 +73,6 @@ def _as_numbers(array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
 def _round_to_bfloat16(floats: NDArray[np.float32]) -> NDArray[Any]:
     bits = floats.view(np.uint32).astype(np.int64)
     to_nearest_even = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
+    if np.any(np.isfinite(floats) & (to_nearest_even & 0x7FFF == 0x7F80)):
+        raise FloatingPointError
     return np.where(np.isnan(floats), 0x7FC0, to_nearest_even).astype(np.uint16).view(_BFLOAT16)

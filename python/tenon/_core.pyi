@@ -7,6 +7,8 @@ from ._arrays import TensorSpec
 
 version: str
 
+_Inputs = Mapping[str, ArrayLike] | ArrayLike
+
 
 class Canceller:
     """Stops the requests that it is given to, running or still to come."""
@@ -25,12 +27,15 @@ class Signature:
     @property
     def outputs(self) -> list[TensorSpec]: ...
 
-    def __call__(self, /, *in_order: ArrayLike, **by_name: ArrayLike) -> dict[str, NDArray[Any]]:
-        """Gives the outputs by name. Dense arrays of the right type are not copied."""
+    def __call__(self, inputs: _Inputs = ..., /, **by_name: ArrayLike) -> dict[str, NDArray[Any]]:
+        """Takes the inputs as keywords or as one mapping, and gives the outputs by name.
+
+        A lone input needs no name. Dense arrays of the right type are not copied.
+        """
 
     def run(
         self,
-        inputs: Mapping[str, ArrayLike] | Sequence[ArrayLike],
+        inputs: _Inputs,
         *,
         timeout: float | None = None,
         canceller: Canceller | None = None,
@@ -51,14 +56,14 @@ class Model:
     def signature(self, name: str = "") -> Signature:
         """The default is "serving_default", else "main", else the only one."""
 
-    def __call__(self, /, *in_order: ArrayLike, **by_name: ArrayLike) -> dict[str, NDArray[Any]]:
+    def __call__(self, inputs: _Inputs = ..., /, **by_name: ArrayLike) -> dict[str, NDArray[Any]]:
         """Calls the default signature."""
 
     def new_instance(self) -> Model:
         """A model that shares the weights, but has variables of its own."""
 
     def reset(self) -> None:
-        """Puts this instance's variables back as they were after loading."""
+        """Undoes what requests have done to this instance's variables and tables."""
 
     def shutdown(self) -> None:
         """From now on no request waits for its batch to fill."""
@@ -97,4 +102,4 @@ def compile(
     feeds: Sequence[str],
     fetches: Sequence[str],
     plugins: Sequence[bytes],
-) -> bytes: ...
+) -> tuple[bytes, list[str]]: ...

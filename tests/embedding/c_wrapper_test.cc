@@ -69,6 +69,42 @@ TEST(CWrapper, DescribesSignatures) {
   EXPECT_GT(model.memory_in_use(), 0);
 }
 
+TEST(CWrapper, FindsInputsAndOutputsByName) {
+  const Model model = Load();
+  const Signature signature = *model.FindSignature();
+  EXPECT_EQ(*signature.FindInput("b"), 1);
+  EXPECT_EQ(*signature.FindOutput("sum"), 0);
+  EXPECT_STREQ(signature.FindInput("sum").status.message(),
+               "NOT_FOUND: \"sum\" is not among the inputs of serving_default: a, b");
+}
+
+TEST(CWrapper, AnInputKeepsItsShape) {
+  const Model model = Load();
+  int64_t shape[] = {1};
+  const Input one = Borrow(shape, kOne);
+  shape[0] = 7;
+  Outputs outputs;
+  EXPECT_STREQ(model.Run(*model.FindSignature(), {one, one}, outputs).message(), "OK");
+}
+
+TEST(CWrapper, OnlyAnInputWithADefaultMayBeLeftOut) {
+  const Model model = Load();
+  const Signature accumulate = *model.FindSignature("accumulate");
+  const Signature twice = *model.FindSignature("twice");
+  EXPECT_TRUE(accumulate.inputs().at(0).has_default);
+  EXPECT_FALSE(twice.inputs().at(0).has_default);
+  Outputs outputs;
+  ASSERT_STREQ(model.Run(accumulate, {Input()}, outputs).message(), "OK");
+  EXPECT_EQ(Values<int64_t>(outputs[0])[0], 103);
+  EXPECT_EQ(model.Run(twice, {Input()}, outputs).code(), TENON_INVALID_ARGUMENT);
+}
+
+TEST(CWrapper, SaysToCompileASavedModel) {
+  const auto says_to_compile = HasSubstr("`tenon compile` makes a .tnb");
+  EXPECT_THAT(Model::Load(".").status.message(), says_to_compile);
+  EXPECT_THAT(Model::LoadFromMemory("\x08\x01").status.message(), says_to_compile);
+}
+
 TEST(CWrapper, AModelThatFailedToLoadFailsToRun) {
   const Result<Model> model = Model::Load("absent.tnb");
   EXPECT_EQ(model.status.code(), TENON_NOT_FOUND);
@@ -82,11 +118,11 @@ TEST(CWrapper, OutputsMayBeTheNextInputs) {
   const Model model = Load();
   for (const int64_t size : {0, 2, 1000}) {  // Few elements lie inside their tensor.
     const std::vector<float> ones(size, 1);
-    const tenon_tensor one = Borrow(Span<int64_t>(&size, 1), ones);
+    const Input one = Borrow({size}, ones);
     Outputs outputs;
     for (int i = 0; i < 5; ++i) {
       ASSERT_TRUE(
-          model.Run(*model.FindSignature(), {i == 0 ? one : outputs[0], one}, outputs).ok());
+          model.Run(*model.FindSignature(), {i == 0 ? one : Input(outputs[0]), one}, outputs).ok());
     }
     EXPECT_EQ(Floats(outputs[0]), std::vector<float>(size, 6));
     EXPECT_EQ(Floats(outputs[1]), std::vector<float>(size, 5));
@@ -112,7 +148,7 @@ TEST(CWrapper, StringsAreAnyBytesAndOutliveTheModel) {
 
 TEST(CWrapper, InstancesOwnTheirVariables) {
   const int64_t step[] = {7};
-  const tenon_tensor input = Borrow({}, step);
+  const tenon_tensor input = {TENON_INT64, 0, nullptr, step, sizeof step};
   const tenon_warm_up warm_up = {"accumulate", &input, 1};
   LoadOptions options;
   options.map_file = 1;
@@ -137,8 +173,7 @@ TEST(CWrapper, SelectsOutputsAndChecksNumerics) {
   RunOptions checked;
   checked.check_numerics = 1;
   const float zero[] = {0};
-  const int64_t shape[] = {1};
-  const tenon_tensor inputs[] = {Borrow(shape, kOne), Borrow(shape, zero)};
+  const Input inputs[] = {Borrow({1}, kOne), Borrow({1}, zero)};
   Outputs outputs;
   EXPECT_FALSE(model.Run(*model.FindSignature(), inputs, outputs, checked).ok());
   EXPECT_STREQ(model.Run(*model.FindSignature("only_sum"), inputs, outputs).message(), "OK");

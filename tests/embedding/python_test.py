@@ -3,11 +3,13 @@
 import gc
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import tempfile
 import tracemalloc
 import unittest
+from collections import UserDict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -46,24 +48,25 @@ class Calls(Case):
         with self.refuses("NOT_FOUND.*accumulate"):
             self.model.signature("thrice")
 
-    def test_takes_inputs_in_order_or_by_name(self):
-        run = self.model.signature().run
-        for outputs in (self.model([6], [2]), self.model([6], b=[2]), self.model(b=[2], a=[6]),
-                        run({"b": [2], "a": [6]}), run([[6], [2]])):
+    def test_takes_inputs_by_name(self):
+        inputs = {"b": [2], "a": [6]}
+        for outputs in (self.model(**inputs), self.model(inputs), self.model(UserDict(inputs)),
+                        self.model.signature().run(inputs)):
             self.assertEqual({name: list(array) for name, array in outputs.items()},
                              {"sum": [8], "ratio": [3]})
 
     def test_names_the_inputs_that_it_wants(self):
-        for in_order, by_name in (([], {}), ([[1]], {"a": [1]}), ([[1]], {"c": [1]})):
-            with self.refuses(r"INVALID_ARGUMENT: serving_default takes \['a', 'b'\]"):
+        for in_order, by_name in (([], {}), ([[1]], {"b": [1]}), ([], {"a": [1], "c": [1]}),
+                                  ([[1], [2]], {}), ([[[1], [2]]], {})):
+            with self.refuses(r"INVALID_ARGUMENT: serving_default takes \['a', 'b'\] by name"):
                 self.model(*in_order, **by_name)
         with self.refuses(r'"a" must be float32\[\?\], but is float32\[1,1\]'):
-            self.model([[1]], [1])
+            self.model(a=[[1]], b=[1])
 
     def test_outputs_are_the_callers_own(self):
         ones = np.ones(1000, np.float32)
-        first = self.model(ones, ones)["sum"]
-        self.model(first, first)["sum"][:] = 0
+        first = self.model(a=ones, b=ones)["sum"]
+        self.model(a=first, b=first)["sum"][:] = 0
         del self.model
         gc.collect()
         assert_array_equal(first, 2 * ones)
@@ -73,18 +76,18 @@ class Calls(Case):
         ones.flags.writeable = False
         tracemalloc.start()  # Numpy reports its allocations.
         self.addCleanup(tracemalloc.stop)
-        self.model(ones, ones)
+        self.model(a=ones, b=ones)
         self.assertLess(tracemalloc.get_traced_memory()[1], ones.nbytes / 10)
-        self.model(ones[::-1], ones)
+        self.model(a=ones[::-1], b=ones)
         self.assertGreater(tracemalloc.get_traced_memory()[1], ones.nbytes)
 
     def test_gives_back_what_outputs_held(self):
         ones = np.ones(1 << 20, np.float32)
         references = sys.getrefcount(ones)
-        outputs = self.model(ones, ones)
+        outputs = self.model(a=ones, b=ones)
         held = self.model.memory_in_use
         for _ in range(20):
-            outputs = self.model(ones, ones)
+            outputs = self.model(a=ones, b=ones)
         self.assertLess(self.model.memory_in_use, 3 * held)
         self.assertEqual(sys.getrefcount(ones), references)
         self.assertEqual(outputs["sum"][0], 2)
@@ -119,6 +122,11 @@ class Types(Case):
             with self.refuses(f"input 'input_0' must be int8, but {fault}"):
                 run(value)
 
+    def test_never_rounds_to_infinity(self):
+        for mlir_type, value in (("f32", 1e39), ("f16", 70000), ("bf16", 3.4e38)):
+            with self.refuses("too large"):
+                identity(mlir_type)(value)
+
     def test_bfloat16_rounds_to_nearest_even(self):
         run = identity("bf16")
         bits = run([1, 1 + 2**-8, 1 + 3 * 2**-8, -np.inf, np.nan])
@@ -142,24 +150,24 @@ class Serving(Case):
         """The first would wait for ever if it kept the GIL."""
         in_pairs = self.model.signatures["in_pairs"]
         with ThreadPoolExecutor(2) as pool:
-            answers = pool.map(lambda x: in_pairs.run([[x]], timeout=30)["y"][0], [1, 2])
+            answers = pool.map(lambda x: in_pairs.run([x], timeout=30)["y"][0], [1, 2])
         self.assertEqual(list(answers), [-1, -2])
         self.assertIn('model="mine"', self.model.batch_stats("mine"))
 
     def test_stops_requests(self):
         in_pairs = self.model.signatures["in_pairs"]
         with self.refuses("DEADLINE_EXCEEDED"):
-            in_pairs.run([[1]], timeout=0.001)
+            in_pairs.run([1], timeout=0.001)
         canceller = tenon.Canceller()
         with ThreadPoolExecutor(1) as pool, self.refuses("CANCELLED"):
-            answer = pool.submit(in_pairs.run, [[1]], canceller=canceller, timeout=30)
+            answer = pool.submit(in_pairs.run, [1], canceller=canceller, timeout=30)
             canceller.cancel()
             answer.result()
 
     def test_batching_options(self):
         for batching in (False, {"batch_timeout_micros": 1, "allowed_batch_sizes": (1, 2)}):
             in_pairs = tenon.load(COMPILED, batching=batching).signatures["in_pairs"]
-            self.assertEqual(in_pairs.run([[1]], timeout=30)["y"], -1)
+            self.assertEqual(in_pairs.run([1], timeout=30)["y"], -1)
         whole = tenon.load(COMPILED, batched_signatures="serving_default",
                            assume_independent_rows=True)
         self.assertIn("serving_default", whole.batch_stats())
@@ -171,17 +179,18 @@ class Serving(Case):
         self.assertEqual(other.signatures["accumulate"](5)["total"], 105)
         other.reset()
         self.assertEqual(other.signatures["accumulate"](0)["total"], 100)
+        self.assertEqual(other.signatures["accumulate"]()["total"], 103)
 
     def test_selects_outputs_and_checks_numerics(self):
         with self.refuses("(?i)inf"):
-            self.model.signature().run([[1], [0]], check_numerics=True)
+            self.model.signature().run({"a": [1], "b": [0]}, check_numerics=True)
         model = tenon.load(COMPILED, selections=[tenon.Selection(["sum"])], warm_up=True)
-        self.assertEqual(list(model([1], [0])), ["sum"])
+        self.assertEqual(list(model(a=[1], b=[0])), ["sum"])
 
     def test_swaps_and_shuts_down(self):
         slot = tenon.ModelSlot(self.model)
         with ThreadPoolExecutor(1) as pool:
-            answer = pool.submit(slot.get().signatures["in_pairs"].run, [[1]], timeout=30)
+            answer = pool.submit(slot.get().signatures["in_pairs"].run, [1], timeout=30)
             self.assertIs(slot.swap(tenon.load(COMPILED)), self.model)
             self.model.shutdown()
         self.assertEqual(answer.result()["y"], -1)
@@ -193,7 +202,7 @@ class Serving(Case):
             model = tenon.load(sys.stdin.buffer.read())
             def call():
                 while True:
-                    model([1], [2])
+                    model(a=[1], b=[2])
                     model.signatures["twice"](["a"] * 1000)
             for _ in range(4):
                 threading.Thread(target=call, daemon=True).start()
@@ -208,7 +217,22 @@ class Files(Case):
             path = Path(folder, "modèle.tnb")
             tenon.compile(HERE / "signatures.mlir", path)
             self.assertEqual(path.read_bytes(), COMPILED)
-            self.assertEqual(tenon.load(path, map_file=True)([1], [2])["sum"], 3)
+            self.assertEqual(tenon.load(path, map_file=True)(a=[1], b=[2])["sum"], 3)
+
+    def test_never_overwrites_its_source(self):
+        with tempfile.TemporaryDirectory() as folder:
+            model = shutil.copytree(HERE / "../../examples/saved_model", Path(folder, "7"))
+            for part in ("saved_model.pb", "variables/variables.index"):
+                with self.refuses("would overwrite the model"):
+                    tenon.compile(model, model / part)
+            with self.assertLogs("tenon") as logs:
+                tenon.compile(folder)
+            self.assertIn("taking the highest version", logs.output[0])
+
+    def test_refuses_options_of_another_type(self):
+        for options in ({"batching": 0}, {"warm_up": [{"a": [1], "b": [1]}]}):
+            with self.assertRaises(TypeError):
+                tenon.load(COMPILED, **options)
 
     def test_says_why_it_cannot_load_or_compile(self):
         with self.refuses("NOT_FOUND.*absent.tnb"):

@@ -17,7 +17,7 @@ module attributes {tf_saved_model.semantics} {
     return %twice : tensor<*x!tf_type.string>
   }
 
-  func.func @accumulate(%step: tensor<i64> {tf_saved_model.index_path = ["step"]},
+  func.func @accumulate(%step: tensor<i64> {tf._default_value = dense<3> : tensor<i64>, tf_saved_model.index_path = ["step"]},
                         %total: tensor<!tf_type.resource<tensor<i64>>> {tf_saved_model.bound_input = @total})
       -> (tensor<i64> {tf_saved_model.index_path = ["total"]})
       attributes {tf_saved_model.exported_names = ["accumulate"]} {
