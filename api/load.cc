@@ -80,8 +80,9 @@ class ModelLoader {
   static absl::StatusOr<Model> Load(absl::FunctionRef<absl::StatusOr<ProgramFile>(Allocator*)> read,
                                     const LoadOptions& options, const OpRegistry& ops) {
     return CatchExceptions([&]() -> absl::StatusOr<Model> {
-      Allocator::Owner allocator =
-          Allocator::Create(options.memory_limit > 0 ? options.memory_limit : AvailableMemory());
+      // With all of the memory taken, the system would kill the host before the limit was reached.
+      Allocator::Owner allocator = Allocator::Create(
+          options.memory_limit > 0 ? options.memory_limit : AvailableMemory() / 8 * 7);
       TENON_ASSIGN_OR_RETURN(ProgramFile file, read(allocator.get()));
       TENON_RETURN_IF_ERROR(AddSelections(options.selections, ops, file.program));
       TENON_RETURN_IF_ERROR(batching::ApplyHostOptions(options.batching, ops, file.program));

@@ -152,6 +152,7 @@ absl::Status Read(const tenon_load_options* given, LoadArguments& arguments) {
   options.threads = known.threads;
   options.map_file = known.map_file != 0;
   options.memory_limit = known.memory_limit;
+  options.request_memory_limit = known.request_memory_limit;
   if (known.max_call_depth != 0) options.max_call_depth = known.max_call_depth;
   if (known.initializer_timeout_micros != 0) {
     options.initializer_timeout = absl::Microseconds(known.initializer_timeout_micros);

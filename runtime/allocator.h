@@ -15,20 +15,31 @@ namespace tenon {
 
 // Counts the bytes that a model has in use, and says no past its limit. Thread-safe.
 //
-// Outputs may outlive their model, so the allocator lives until its owner has let go and every
-// byte is back.
+// A request allocates through an *allowance*: an allocator with a limit of its own, whose bytes
+// count against the model's too. Outputs may outlive both, so an allocator lives until its owner
+// has let go and every byte is back.
 class Allocator {
  public:
   struct LetGo {
-    void operator()(Allocator* allocator) const { allocator->Refund(kOwnerShare); }
+    void operator()(Allocator* allocator) const { allocator->Uncount(kOwnerShare); }
   };
   using Owner = std::unique_ptr<Allocator, LetGo>;
 
-  static Owner Create(size_t limit) { return Owner(new Allocator(limit)); }
+  static Owner Create(size_t limit) { return Owner(new Allocator(limit, nullptr)); }
+  Owner CreateAllowance(size_t limit) { return Owner(new Allocator(limit, this)); }
+
+  // Passes an allowance on to the next request, which what the last ones left does not burden.
+  void Renew(size_t limit) {
+    limit_ = limit;
+    inherited_ = bytes_in_use();
+  }
 
   // For memory that is not a Buffer, such as the slots of a tensor list: see Reservation.
   absl::Status Charge(size_t bytes);
   void Refund(size_t bytes);
+
+  // The error for `bytes` that could not be had, which names the limit in their way.
+  absl::Status Refusal(size_t bytes) const;
 
   // Before it says no, it calls `reclaim`, which frees what is kept only for speed. Set it first.
   void OnShortage(std::function<void()> reclaim) { reclaim_ = std::move(reclaim); }
@@ -37,13 +48,21 @@ class Allocator {
   size_t bytes_in_use() const { return held_.load(std::memory_order_relaxed) - kOwnerShare; }
 
  private:
+  friend class Buffer;
+  friend class Reservation;
+
   static constexpr size_t kOwnerShare = 1;
 
-  explicit Allocator(size_t limit) : limit_(limit) {}
+  Allocator(size_t limit, Allocator* model) : limit_(limit), model_(model) {}
 
+  bool HasRoom(size_t held, size_t bytes) const;
+  bool TryCount(size_t bytes);
   bool TryCharge(size_t bytes);
+  void Uncount(size_t bytes);
 
-  const size_t limit_;
+  size_t limit_;
+  size_t inherited_ = 0;
+  Allocator* const model_;  // Null unless this is an allowance.
   std::function<void()> reclaim_;
   std::atomic<size_t> held_ = kOwnerShare;
 };
@@ -58,7 +77,8 @@ class Reservation {
     if (bytes_ > 0) allocator_->Refund(bytes_);
   }
 
-  // Holds at least `bytes` from now on. Every call must pass the same allocator.
+  // Holds at least `bytes` from now on. Once a second request's allowance has been passed, as for a
+  // table, they count against the model alone.
   absl::Status GrowTo(size_t bytes, Allocator* allocator);
 
   void Swap(Reservation& other) {

@@ -34,7 +34,8 @@ struct Engine : std::enable_shared_from_this<Engine> {
   std::shared_ptr<Allocator> allocator;
   Executor* executor = nullptr;
   size_t max_call_depth = 0;
-  std::shared_ptr<Crew> crew;  // Null for one thread.
+  size_t request_memory_limit = SIZE_MAX;  // None while the initializers run.
+  std::shared_ptr<Crew> crew;              // Null for one thread.
   std::shared_ptr<const LinkedProgram> program;
   std::shared_ptr<WorkspacePool> workspaces;
   ResourceTable resources;

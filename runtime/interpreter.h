@@ -20,9 +20,9 @@ class Interpreter final : public OpEnvironment {
   static constexpr int kMaxMapNesting = 32;  // These nest on the thread's own stack.
 
   // `request` may be null if the function cannot suspend.
-  Interpreter(const Engine& engine, Workspace& workspace, const RunLimits& limits,
-              Profiler* profiler, Request* request = nullptr, int seat = 0)
-      : OpEnvironment(engine.allocator.get(), engine.resources, engine.crew.get()),
+  Interpreter(const Engine& engine, Workspace& workspace, Allocator* allowance,
+              const RunLimits& limits, Profiler* profiler, Request* request = nullptr, int seat = 0)
+      : OpEnvironment(allowance, engine.resources, engine.crew.get()),
         engine_(engine),
         workspace_(workspace),
         limits_(limits),

@@ -84,6 +84,12 @@ void Push(const LinkedFunction& function, std::span<const Tensor> inputs,
   }
 }
 
+// Of the machine's memory, so that the rest stays for the host and for other requests.
+size_t HalfOfWhatIsLeft(const Allocator& model) {
+  const size_t memory = AvailableMemory();
+  return (memory - std::min(memory, model.bytes_in_use())) / 2;
+}
+
 }  // namespace
 
 absl::StatusOr<LoadedModel::Pointer> LoadedModel::Create(const Program& program,
@@ -137,6 +143,9 @@ absl::StatusOr<LoadedModel::Pointer> LoadedModel::Create(const Program& program,
   model->allocator->OnShortage([weak = std::weak_ptr(model->workspaces)] {
     if (const auto pool = weak.lock()) pool->DropIdleArenas();
   });
+  model->request_memory_limit = options.request_memory_limit > 0
+                                    ? options.request_memory_limit
+                                    : HalfOfWhatIsLeft(*model->allocator);
   model->crew = Crew::Create(*model->executor, options.threads > 0 ? options.threads : cores);
   return model;
 }
@@ -145,7 +154,9 @@ absl::StatusOr<LoadedModel::Pointer> LoadedModel::Create(const Program& program,
 absl::StatusOr<LoadedModel::Pointer> LoadedModel::NewInstance() const {
   auto instance = std::make_shared<LoadedModel>(*this);
   instance->resources = entries_->blank_resources.WithBlankState();
+  instance->request_memory_limit = SIZE_MAX;
   TENON_RETURN_IF_ERROR(instance->Initialize());
+  instance->request_memory_limit = request_memory_limit;
   return instance;
 }
 
@@ -211,11 +222,12 @@ absl::Status LoadedModel::RunFunction(const LinkedFunction& function,
   std::optional<Profiler> profiler;
   if (options.profile != nullptr) profiler.emplace(0);
   Push(function, inputs, outputs, stack);
-  Interpreter interpreter(*this, *workspace, limits, profiler ? &*profiler : nullptr);
+  Allocator* allowance = workspace->RenewAllowance(*allocator, request_memory_limit);
+  Interpreter interpreter(*this, *workspace, allowance, limits, profiler ? &*profiler : nullptr);
   if (alone) interpreter.WorkAlone();
   TENON_RETURN_IF_ERROR(interpreter.Run(stack));
   if (profiler) profiler->AddTo(*options.profile);
-  TENON_RETURN_IF_ERROR(Interpreter::TakeResults(stack, outputs, allocator.get()));
+  TENON_RETURN_IF_ERROR(Interpreter::TakeResults(stack, outputs, allowance));
   std::move(unwind).Cancel();
   return absl::OkStatus();
 }

@@ -61,7 +61,7 @@ absl::StatusOr<double> Interpreter::RunTrips(const LinkedInstruction& map, const
                                              int64_t begin, int64_t end, int seat,
                                              TripSink store) const {
   const WorkspacePool::Lease workspace(*engine_.workspaces);
-  Interpreter interpreter(engine_, *workspace, limits_, profiler_, nullptr, seat);
+  Interpreter interpreter(engine_, *workspace, allocator(), limits_, profiler_, nullptr, seat);
   interpreter.outer_ = this;
   CallStack stack;
   std::vector<Tensor> results;

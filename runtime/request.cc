@@ -98,8 +98,8 @@ void Request::RunStream(Lock& lock, Stream& stream, int seat) {
   if (options_.profile != nullptr) profiler.emplace(seat);
   const absl::Status status = CatchExceptions([&] {
     const WorkspacePool::Lease workspace(*engine_.workspaces);
-    Interpreter interpreter(engine_, *workspace, limits_, profiler ? &*profiler : nullptr, this,
-                            seat);
+    Interpreter interpreter(engine_, *workspace, allowance_.get(), limits_,
+                            profiler ? &*profiler : nullptr, this, seat);
     absl::Status outcome = interpreter.Run(stream.stack);
     stream.awaited = interpreter.awaited();
     if (profiler) profiler->AddTo(*options_.profile);
@@ -142,7 +142,7 @@ absl::Status Request::Launch(const LinkedFunction& function, std::vector<Tensor>
   }
   Stream* child = idle_children_.back();
   if (!child->stack.HasRoomFor(function)) {
-    TENON_RETURN_IF_ERROR(child->stack.MakeRoomFor(function, engine_.allocator.get()));
+    TENON_RETURN_IF_ERROR(child->stack.MakeRoomFor(function, allowance_.get()));
   }
   idle_children_.pop_back();
   std::ranges::move(arguments, child->stack.Push(function));
@@ -423,7 +423,7 @@ absl::Status Request::TakeAnswer(std::vector<Tensor>& results) {
   children_.clear();
   const absl::Status status = CatchExceptions([&] {
     if (!status_.ok()) return status_;
-    return Interpreter::TakeResults(root_.stack, results, engine_.allocator.get());
+    return Interpreter::TakeResults(root_.stack, results, allowance_.get());
   });
   if (!status.ok()) root_.stack.Clear();
   return status;

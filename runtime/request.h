@@ -39,7 +39,10 @@ class Request final : public Object {
   static constexpr int kMaxNesting = 64;
 
   Request(const Engine& engine, const RunOptions& options)
-      : engine_(engine), options_(options), limits_(options) {}
+      : engine_(engine),
+        options_(options),
+        limits_(options),
+        allowance_(engine.allocator->CreateAllowance(engine.request_memory_limit)) {}
 
   // Push the function and its arguments here, and then call Run or Start.
   CallStack& root_stack() { return root_.stack; }
@@ -119,6 +122,7 @@ class Request final : public Object {
   const Engine& engine_;
   const RunOptions options_;
   const RunLimits limits_;
+  const Allocator::Owner allowance_;
   Stream root_;
   std::atomic<bool> stopped_ = false;
   std::atomic<bool> needs_caller_ = false;

@@ -32,6 +32,13 @@ class Workspace {
 
   // For a request that cannot suspend. Leave it empty.
   CallStack& stack() { return stack_; }
+  // For such a request too, which then has no allowance of its own to allocate.
+  Allocator* RenewAllowance(Allocator& model, size_t limit) {
+    if (allowance_ == nullptr) [[unlikely]]
+      allowance_ = model.CreateAllowance(limit);
+    allowance_->Renew(limit);
+    return allowance_.get();
+  }
 
   void DropArena() { arena_ = {}; }
 
@@ -60,6 +67,7 @@ class Workspace {
   std::vector<Tensor*> values_;
   std::vector<const Tensor*> operands_;
   CallStack stack_;
+  Allocator::Owner allowance_;
 };
 
 // A bounded set of workspaces. Past the bound, a lease gets a new one for its own duration.

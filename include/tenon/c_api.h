@@ -138,9 +138,10 @@ typedef struct tenon_load_options {
   size_t struct_size;
   int32_t threads;      // The most on one request, its caller included. 0 means the executor's.
   int32_t map_file;     // Shares the weights between processes. The file must then not be written.
-  size_t memory_limit;  // In bytes. 0 means the machine's or the cgroup's memory.
+  size_t memory_limit;  // In bytes. 0 means 7/8 of the machine's or the cgroup's memory.
   tenon_executor* executor;  // NULL means Tenon's own threads.
 
+  size_t request_memory_limit;         // For each one. 0 means half of the memory that is left.
   size_t max_call_depth;               // How deep calls, branches and loops may nest.
   int64_t initializer_timeout_micros;  // For all initializers, at load and for each new instance.
   size_t max_queued_requests;          // Of those that wait for the executor to start them.

@@ -45,11 +45,15 @@ struct LoadOptions {
   // Null means DefaultExecutor(). It must outlive the model and its requests.
   Executor* executor = nullptr;
 
-  // The most bytes for weights, variables and the tensors of all requests together. 0 means the
-  // machine's memory, or the cgroup's limit if that is lower.
+  // The most bytes for weights, variables and the tensors of all requests together. 0 means
+  // seven eighths of the machine's memory, or of the cgroup's limit if that is lower.
   size_t memory_limit = 0;
 
-  // How deep calls, branches and loops may nest. Their frames count against `memory_limit`.
+  // The most bytes that one request, or one batch, may add at once. 0 means half of the machine's
+  // or the cgroup's memory that the loaded model leaves.
+  size_t request_memory_limit = 0;
+
+  // How deep calls, branches and loops may nest. Their frames count against the memory limits.
   size_t max_call_depth = 100'000;
 
   // How long the model's initializers may run in all, at load and for each new instance. Each

@@ -2,6 +2,6 @@
 #ifndef TENON_VERSION_H_
 #define TENON_VERSION_H_
 
-#define TENON_VERSION "0.0.1"
+#define TENON_VERSION "0.1.0"
 
 #endif  // TENON_VERSION_H_

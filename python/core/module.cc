@@ -127,13 +127,15 @@ using TypedValue = std::pair<py::object, std::string>;
 using WarmUp = std::pair<std::vector<TypedValue>, std::string>;
 
 BoundModel Load(const std::optional<std::string>& path, const py::buffer& contents, int threads,
-                size_t memory_limit, std::optional<size_t> max_call_depth,
-                std::optional<double> initializer_timeout, bool map_file, bool batching,
-                const Texts& batching_settings, Texts batched_signatures,
-                bool assume_independent_rows, const std::vector<Selection>& selections,
-                const std::vector<WarmUp>& warm_ups, const Texts& plugins) {
+                size_t memory_limit, size_t request_memory_limit,
+                std::optional<size_t> max_call_depth, std::optional<double> initializer_timeout,
+                bool map_file, bool batching, const Texts& batching_settings,
+                Texts batched_signatures, bool assume_independent_rows,
+                const std::vector<Selection>& selections, const std::vector<WarmUp>& warm_ups,
+                const Texts& plugins) {
   LoadOptions options = {.threads = threads,
                          .memory_limit = memory_limit,
+                         .request_memory_limit = request_memory_limit,
                          .batching = {batching, Unwrap(ParseBatchingSettings(batching_settings)),
                                       std::move(batched_signatures), assume_independent_rows},
                          .map_file = map_file};
@@ -192,9 +194,9 @@ void DefineModule(py::module_& module) {
   DefineSignature(module);
   DefineModel(module);
   module.def("load", &Load, py::kw_only(), "path"_a, "contents"_a, "threads"_a, "memory_limit"_a,
-             "max_call_depth"_a, "initializer_timeout"_a, "map_file"_a, "batching"_a,
-             "batching_settings"_a, "batched_signatures"_a, "assume_independent_rows"_a,
-             "selections"_a, "warm_ups"_a, "plugins"_a);
+             "request_memory_limit"_a, "max_call_depth"_a, "initializer_timeout"_a, "map_file"_a,
+             "batching"_a, "batching_settings"_a, "batched_signatures"_a,
+             "assume_independent_rows"_a, "selections"_a, "warm_ups"_a, "plugins"_a);
   module.def("compile", &CompileModel, py::kw_only(), "path"_a, "text"_a, "output"_a, "optimize"_a,
              "function"_a, "tags"_a, "feeds"_a, "fetches"_a, "plugins"_a);
 }

@@ -81,6 +81,7 @@ def load(
     *,
     threads: int = 0,
     memory_limit: int = 0,
+    request_memory_limit: int = 0,
     max_call_depth: int | None = None,
     initializer_timeout: float | None = None,
     map_file: bool = False,
@@ -96,7 +97,11 @@ def load(
     `batching` is False for none, or replaces attributes of every BatchFunction. `warm_up=True` runs
     the default signature on zeros.
     """
-    for option, limit in (("memory_limit", memory_limit), ("max_call_depth", max_call_depth)):
+    for option, limit in (
+        ("memory_limit", memory_limit),
+        ("request_memory_limit", request_memory_limit),
+        ("max_call_depth", max_call_depth),
+    ):
         if limit is not None and limit < 0:
             raise Error("INVALID_ARGUMENT", f"{option} is {limit}")
     if not isinstance(batching, (bool, Mapping)):
@@ -115,6 +120,7 @@ def load(
         contents=contents,
         threads=threads,
         memory_limit=memory_limit,
+        request_memory_limit=request_memory_limit,
         max_call_depth=max_call_depth,
         initializer_timeout=initializer_timeout,
         map_file=map_file,

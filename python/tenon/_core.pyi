@@ -78,6 +78,7 @@ def load(
     contents: memoryview,
     threads: int,
     memory_limit: int,
+    request_memory_limit: int,
     max_call_depth: int | None,
     initializer_timeout: float | None,
     map_file: bool,

@@ -1,4 +1,5 @@
 // Programs that pass the verifier, but would take the host's time, memory or stack.
+#include "runtime/allocator.h"
 #include "tests/support/program_builder.h"
 #include "tests/support/testing.h"
 
@@ -35,6 +36,41 @@ TEST(Limits, FramesCountAgainstTheMemoryLimitAndAreGivenBack) {
     EXPECT_TRUE(FailsWith(RunMain(model, {}), kResourceExhausted, "LoadOptions::memory_limit"));
     EXPECT_EQ(model.memory_in_use(), before);
   }
+}
+
+TEST(Limits, EachRequestHasItsOwnAllowanceOfMemory) {
+  for (const bool may_suspend : {false, true}) {
+    Program program;
+    FunctionBuilder main(program, {kInt32});
+    if (may_suspend) main.Emit(Opcode::kAllocateFutures, {}, {});
+    main.ReturnFromMain({main.Op("Fill", {main.parameter(0), main.Scalar(1)})});
+    std::vector<std::vector<Tensor>> kept;  // They outlive the model too.
+    const Model model = LoadProgram(program, {.request_memory_limit = 100'000}).value();
+    for (int call = 0; call < 4; ++call) {
+      const size_t before = model.memory_in_use();
+      EXPECT_TRUE(FailsWith(RunMain(model, {Vector({30'000})}), kResourceExhausted,
+                            "100000 bytes (LoadOptions::request_memory_limit"));
+      EXPECT_LT(model.memory_in_use(), before + 1000);
+      kept.push_back(RunMain(model, {Vector({20'000})}).value());
+    }
+    EXPECT_GT(model.memory_in_use(), 4 * 80'000);
+  }
+}
+
+TEST(Limits, WhatSeveralRequestsHaveGrownCountsAgainstTheModelAlone) {
+  const Allocator::Owner model = Allocator::Create(1000);
+  const Allocator::Owner first = model->CreateAllowance(100);
+  const Allocator::Owner second = model->CreateAllowance(100);
+  {
+    Reservation table;
+    EXPECT_OK(table.GrowTo(80, first.get()));
+    EXPECT_FALSE(table.GrowTo(160, first.get()).ok());
+    EXPECT_OK(table.GrowTo(160, second.get()));
+    EXPECT_EQ(first->bytes_in_use(), 0);
+    EXPECT_EQ(model->bytes_in_use(), 160);
+    EXPECT_FALSE(table.GrowTo(1001, second.get()).ok());
+  }
+  EXPECT_EQ(model->bytes_in_use(), 0);
 }
 
 TEST(Limits, TheCallDepthNamesItsOption) {

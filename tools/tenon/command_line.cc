@@ -120,15 +120,20 @@ void AddRuntimeFlags(CLI::App& app, RuntimeFlags& flags) {
       "The most threads on a request (default: all)");
   Add(app, "--timeout", "SECONDS", flags.request.timeout, flag::Time,
       "Fail a request that takes longer");
-  app.add_option("--memory-limit", flags.load.memory_limit,
-                 "The most memory for weights and tensors, such as 512MiB")
-      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
-      ->transform([](const std::string& text) {  // The last transform runs first.
-        // CLI11 would wrap a negative size around, and read a leading zero as octal.
-        if (text == "0" || (text[0] >= '1' && text[0] <= '9')) return text;
-        throw CLI::ValidationError("expected a size such as 512MiB, but got '" + text + "'");
-      })
-      ->type_name("SIZE");
+  const auto add_size = [&app](const char* name, size_t& bytes, const char* description) {
+    app.add_option(name, bytes, description)
+        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+        ->transform([](const std::string& text) {  // The last transform runs first.
+          // CLI11 would wrap a negative size around, and read a leading zero as octal.
+          if (text == "0" || (text[0] >= '1' && text[0] <= '9')) return text;
+          throw CLI::ValidationError("expected a size such as 512MiB, but got '" + text + "'");
+        })
+        ->type_name("SIZE");
+  };
+  add_size("--memory-limit", flags.load.memory_limit,
+           "The most memory for weights and tensors, such as 512MiB");
+  add_size("--request-memory-limit", flags.load.request_memory_limit,
+           "The most memory for the tensors of one request");
   Add(app, "--max-call-depth", "N", flags.load.max_call_depth, flag::Count,
       "How deep calls may nest");
   Add(app, "--initializer-timeout", "SECONDS", flags.load.initializer_timeout, flag::Time,
