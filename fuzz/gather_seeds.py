@@ -125,7 +125,7 @@ def main() -> None:
     save(seeds / "artifact", (path.read_bytes() for path in (ROOT / "tests").rglob("*.mlirbc")))
     save(seeds / "inputs", inputs_seeds())
     save(seeds / "example", example_seeds())
-    save(seeds / "graph", graph_seeds(), max_bytes=2 * MAX_SEED_BYTES)
+    save(seeds / "graph", graph_seeds(), max_bytes=3 * MAX_SEED_BYTES)
     save(seeds / "checkpoint", checkpoint_seeds())
     if arguments.op_calls:
         save_op_calls(sorted(arguments.bin.glob("*_test")), seeds.resolve() / "op")
