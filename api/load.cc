@@ -5,11 +5,11 @@
 #include "api/find_signature.h"
 #include "api/input_defaults.h"
 #include "batching/host_options.h"
+#include "runtime/bytecode/program_file.h"
+#include "runtime/bytecode/select_outputs.h"
 #include "runtime/catch_exceptions.h"
 #include "runtime/loaded_model.h"
-#include "runtime/machine.h"
-#include "runtime/program_file.h"
-#include "runtime/select_outputs.h"
+#include "runtime/system/machine.h"
 #include "tenon/model.h"
 
 namespace tenon {

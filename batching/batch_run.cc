@@ -6,8 +6,8 @@
 #include "batching/batch_request.h"
 #include "batching/rows.h"
 #include "runtime/catch_exceptions.h"
-#include "runtime/doorbell.h"
-#include "runtime/run_limits.h"
+#include "runtime/interpreter/run_limits.h"
+#include "runtime/threads/doorbell.h"
 
 namespace tenon::batching {
 namespace {

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "absl/strings/str_join.h"
-#include "runtime/verifier.h"
+#include "runtime/bytecode/verifier.h"
 
 namespace tenon::batching {
 namespace {

@@ -2,7 +2,7 @@
 #ifndef TENON_BATCHING_HOST_OPTIONS_H_
 #define TENON_BATCHING_HOST_OPTIONS_H_
 
-#include "runtime/program.h"
+#include "runtime/bytecode/program.h"
 #include "tenon/batching.h"
 #include "tenon/op_registry.h"
 

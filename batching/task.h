@@ -7,7 +7,7 @@
 
 #include "absl/functional/any_invocable.h"
 #include "batching/policy.h"
-#include "runtime/clock.h"
+#include "runtime/system/clock.h"
 #include "tenon/batching.h"
 #include "tenon/object.h"
 

@@ -10,8 +10,8 @@
 
 #include "bench/support/models.h"
 #include "benchmark/benchmark.h"
-#include "runtime/program_file.h"
-#include "runtime/replace_file.h"
+#include "runtime/bytecode/program_file.h"
+#include "runtime/system/replace_file.h"
 
 namespace tenon {
 namespace {

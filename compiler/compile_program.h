@@ -2,7 +2,7 @@
 #ifndef TENON_COMPILER_COMPILE_PROGRAM_H_
 #define TENON_COMPILER_COMPILE_PROGRAM_H_
 
-#include "runtime/program.h"
+#include "runtime/bytecode/program.h"
 #include "tenon/compiler.h"
 
 namespace tenon {

@@ -12,9 +12,9 @@
 #include "compiler/spare_model.h"
 #include "llvm/Support/raw_ostream.h"
 #include "mlir/IR/Diagnostics.h"
+#include "runtime/bytecode/program_file.h"
 #include "runtime/catch_exceptions.h"
-#include "runtime/program_file.h"
-#include "runtime/replace_file.h"
+#include "runtime/system/replace_file.h"
 
 namespace tenon {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "fuzz/support/calls.h"
 #include "fuzz/support/harness.h"
-#include "runtime/file_layout.h"
-#include "runtime/program_file.h"
+#include "runtime/bytecode/file_layout.h"
+#include "runtime/bytecode/program_file.h"
 
 namespace tenon::fuzz {
 namespace {

@@ -11,8 +11,8 @@
 #include "runtime/allocator.h"
 #include "runtime/catch_exceptions.h"
 #include "runtime/evaluate.h"
-#include "runtime/flush_denormals.h"
 #include "runtime/op_runner.h"
+#include "runtime/system/flush_denormals.h"
 #include "tests/support/shape_rule.h"
 
 namespace tenon::fuzz {

@@ -6,8 +6,8 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 add_custom_command(
   OUTPUT program_generated.h
-  COMMAND ${FLATC} --cpp --scoped-enums ${CMAKE_CURRENT_SOURCE_DIR}/program.fbs
-  DEPENDS program.fbs)
+  COMMAND ${FLATC} --cpp --scoped-enums ${CMAKE_CURRENT_SOURCE_DIR}/bytecode/program.fbs
+  DEPENDS bytecode/program.fbs)
 
 tenon_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(tenon_runtime OBJECT ${sources} program_generated.h)

@@ -3,8 +3,8 @@
 #include <new>
 #include <utility>
 
-#include "runtime/huge_pages.h"
-#include "runtime/sanitizer.h"
+#include "runtime/system/huge_pages.h"
+#include "runtime/system/sanitizer.h"
 
 namespace tenon {
 namespace {

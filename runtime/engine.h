@@ -6,9 +6,9 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "runtime/allocator.h"
-#include "runtime/crew.h"
-#include "runtime/linker.h"
-#include "runtime/workspace.h"
+#include "runtime/linker/linker.h"
+#include "runtime/plans/workspace.h"
+#include "runtime/threads/crew.h"
 #include "tenon/executor.h"
 
 namespace tenon {

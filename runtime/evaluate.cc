@@ -2,8 +2,8 @@
 
 #include "absl/container/fixed_array.h"
 #include "runtime/catch_exceptions.h"
-#include "runtime/flush_denormals.h"
 #include "runtime/op_runner.h"
+#include "runtime/system/flush_denormals.h"
 
 namespace tenon {
 namespace {

@@ -6,13 +6,13 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_join.h"
-#include "runtime/answer.h"
 #include "runtime/catch_exceptions.h"
-#include "runtime/huge_pages.h"
-#include "runtime/interpreter.h"
-#include "runtime/machine.h"
-#include "runtime/profiler.h"
-#include "runtime/request.h"
+#include "runtime/interpreter/answer.h"
+#include "runtime/interpreter/interpreter.h"
+#include "runtime/interpreter/profiler.h"
+#include "runtime/interpreter/request.h"
+#include "runtime/system/huge_pages.h"
+#include "runtime/system/machine.h"
 #include "runtime/tensor_internals.h"
 
 namespace tenon {

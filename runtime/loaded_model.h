@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/bytecode/program.h"
 #include "runtime/engine.h"
-#include "runtime/program.h"
 #include "runtime/row_splitter.h"
 #include "tenon/model.h"
 

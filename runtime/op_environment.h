@@ -2,8 +2,8 @@
 #ifndef TENON_RUNTIME_OP_ENVIRONMENT_H_
 #define TENON_RUNTIME_OP_ENVIRONMENT_H_
 
-#include "runtime/crew.h"
 #include "runtime/resource_table.h"
+#include "runtime/threads/crew.h"
 #include "tenon/op_context.h"
 
 namespace tenon {

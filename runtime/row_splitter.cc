@@ -4,7 +4,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "runtime/catch_exceptions.h"
-#include "runtime/clock.h"
+#include "runtime/system/clock.h"
 
 namespace tenon {
 namespace {

@@ -13,8 +13,8 @@
 #include "compiler/ir/types.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/xxhash.h"
+#include "runtime/bytecode/verifier.h"
 #include "runtime/resource_table.h"
-#include "runtime/verifier.h"
 
 namespace tenon::compiler {
 namespace {

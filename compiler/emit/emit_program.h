@@ -3,7 +3,7 @@
 #define TENON_COMPILER_EMIT_EMIT_PROGRAM_H_
 
 #include "mlir/IR/BuiltinOps.h"
-#include "runtime/program.h"
+#include "runtime/bytecode/program.h"
 
 namespace tenon::compiler {
 

@@ -10,7 +10,7 @@
 #include "compiler/import/parse.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
-#include "runtime/program_file.h"
+#include "runtime/bytecode/program_file.h"
 
 namespace tenon::compiler {
 namespace {

@@ -3,7 +3,7 @@
 #define TENON_COMPILER_IR_BUDGET_H_
 
 #include "runtime/allocator.h"
-#include "runtime/machine.h"
+#include "runtime/system/machine.h"
 
 namespace tenon::compiler {
 

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "absl/strings/str_split.h"
+#include "runtime/bytecode/program_file.h"
 #include "runtime/op_signature.h"
-#include "runtime/program_file.h"
 #include "runtime/resource_table.h"
 #include "tenon/builtin_ops.h"
 #include "tenon/op_registry.h"

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "fuzz/support/dice.h"
-#include "runtime/program.h"
+#include "runtime/bytecode/program.h"
 
 namespace tenon::fuzz {
 

@@ -1,6 +1,6 @@
 // Apart from harness.cc, so that only the targets that call it link the compiler.
 #include "fuzz/support/harness.h"
-#include "runtime/program_file.h"
+#include "runtime/bytecode/program_file.h"
 
 namespace tenon::fuzz {
 

@@ -8,7 +8,7 @@
 
 #include "absl/time/clock.h"
 #include "runtime/allocator.h"
-#include "runtime/program_file.h"
+#include "runtime/bytecode/program_file.h"
 #include "tenon/model.h"
 #include "tenon/op_registry.h"
 #include "tools/tensor_files/numbers.h"

@@ -8,8 +8,8 @@
 #include <set>
 
 #include "ops/simd/float_function.h"
-#include "runtime/file_layout.h"
-#include "runtime/program_file.h"
+#include "runtime/bytecode/file_layout.h"
+#include "runtime/bytecode/program_file.h"
 #include "tenon/op_registry.h"
 #include "tests/support/program_builder.h"
 #include "tests/support/testing.h"

@@ -1,4 +1,4 @@
-#include "runtime/handoff_cost.h"
+#include "runtime/threads/handoff_cost.h"
 
 #include "gtest/gtest.h"
 

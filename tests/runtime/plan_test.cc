@@ -1,7 +1,7 @@
 // A replayed plan must give just what running op by op gives.
 #include <random>
 
-#include "runtime/arena_layout.h"
+#include "runtime/plans/arena_layout.h"
 #include "tests/support/program_builder.h"
 #include "tests/support/testing.h"
 

@@ -1,8 +1,8 @@
-#include "runtime/program_file.h"
+#include "runtime/bytecode/program_file.h"
 
 #include <functional>
 
-#include "runtime/disassembler.h"
+#include "runtime/bytecode/disassembler.h"
 #include "tests/support/program_builder.h"
 #include "tests/support/testing.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/replace_file.h"
+#include "runtime/system/replace_file.h"
 
 #include <unistd.h>
 

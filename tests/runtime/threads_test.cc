@@ -6,8 +6,8 @@
 #include <fstream>
 #include <latch>
 
-#include "runtime/crew.h"
-#include "runtime/machine.h"
+#include "runtime/system/machine.h"
+#include "runtime/threads/crew.h"
 #include "tests/support/testing.h"
 #include "tests/support/thread_pool.h"
 

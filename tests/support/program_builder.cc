@@ -1,6 +1,6 @@
 #include "tests/support/program_builder.h"
 
-#include "runtime/program_file.h"
+#include "runtime/bytecode/program_file.h"
 
 namespace tenon {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/program.h"
+#include "runtime/bytecode/program.h"
 #include "tenon/model.h"
 
 namespace tenon {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/program.h"
+#include "runtime/bytecode/program.h"
 #include "tenon/model.h"
 
 namespace tenon {

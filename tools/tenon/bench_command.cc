@@ -2,7 +2,7 @@
 #include <iostream>
 #include <vector>
 
-#include "runtime/replace_file.h"
+#include "runtime/system/replace_file.h"
 #include "tenon/trace.h"
 #include "tools/tenon/bench/load_generator.h"
 #include "tools/tenon/bench/profile_summary.h"

@@ -7,7 +7,7 @@
 
 #include "CLI/CLI.hpp"
 #include "absl/strings/str_join.h"
-#include "runtime/program_file.h"
+#include "runtime/bytecode/program_file.h"
 #include "tenon/version.h"
 #include "tools/tenon/flag_values.h"
 

@@ -9,7 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "api/text.h"
 #include "compiler/compile_program.h"
-#include "runtime/disassembler.h"
+#include "runtime/bytecode/disassembler.h"
 #include "tenon/op_registry.h"
 #include "tools/tenon/commands.h"
 #include "tools/tenon/model_file.h"

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "runtime/program_file.h"
+#include "runtime/bytecode/program_file.h"
 #include "tenon/model.h"
 #include "tools/tenon/options.h"
 #include "tools/tenon/progress.h"

@@ -1,7 +1,7 @@
 #include <iostream>
 #include <vector>
 
-#include "runtime/replace_file.h"
+#include "runtime/system/replace_file.h"
 #include "tenon/trace.h"
 #include "tools/tenon/commands.h"
 #include "tools/tenon/model_file.h"

@@ -6,7 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "api/text.h"
-#include "runtime/replace_file.h"
+#include "runtime/system/replace_file.h"
 #include "tools/tenon/bench/load_generator.h"
 #include "tools/tenon/bench/plot.h"
 #include "tools/tenon/bench/report.h"

@@ -3,7 +3,7 @@
 #define TENON_TOOLS_TENSOR_FILES_BUDGET_H_
 
 #include "runtime/allocator.h"
-#include "runtime/machine.h"
+#include "runtime/system/machine.h"
 
 namespace tenon {
 

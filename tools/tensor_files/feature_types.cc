@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/program.h"
+#include "runtime/bytecode/program.h"
 
 namespace tenon {
 namespace {

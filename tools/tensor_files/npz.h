@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/replace_file.h"
+#include "runtime/system/replace_file.h"
 #include "tools/tensor_files/named_tensor.h"
 
 namespace tenon {

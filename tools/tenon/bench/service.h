@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "runtime/clock.h"
+#include "runtime/system/clock.h"
 #include "tenon/model.h"
 #include "tools/tenon/bench/measurement.h"
 
