@@ -3,6 +3,7 @@
 #include "compiler/dialects/tf_executor.h"
 #include "compiler/ir/locations.h"
 #include "compiler/ir/ops.h"
+#include "compiler/ir/resources.h"
 
 namespace tenon::compiler {
 namespace {
@@ -143,7 +144,7 @@ class BodyBuilder {
     TENON_ASSIGN_OR_RETURN(
         built.results,
         converter_.catalog().ResultsOf(node, mlir::ValueRange(inputs.values), built.num_used));
-    TENON_ASSIGN_OR_RETURN(mlir::OperationState state, converter_.Convert(node, cut_.in_function));
+    TENON_ASSIGN_OR_RETURN(mlir::OperationState state, converter_.Convert(node));
     state.addTypes(built.results.types);
     if (IsExecutorOp(op)) {
       built.op = AddExecutorOp(op, state, inputs);
@@ -153,6 +154,15 @@ class BodyBuilder {
     return absl::OkStatus();
   }
 
+  // Each signature gets its own copy of a graph's node, and all of them have to reach one resource.
+  mlir::Operation* Named(mlir::Operation* op) const {
+    if (!cut_.in_function && MakesUnnamedResource(op)) {
+      const bool is_table = op->hasAttr("key_dtype");  // Unlike a variable, it is private.
+      NameResource(op, (is_table ? "_node/" : "") + UserNameOf(op->getLoc()));
+    }
+    return op;
+  }
+
   mlir::Operation* AddTfOp(mlir::OperationState& state, const Inputs& inputs) {
     const auto value = llvm::dyn_cast_if_present<mlir::TypedAttr>(state.attributes.get("value"));
     if (state.name.getStringRef() == "tf.Const" && state.types.size() == 1 && value &&
@@ -160,13 +170,13 @@ class BodyBuilder {
       state.types[0] = value.getType();
     }
     state.addOperands(inputs.values);
-    if (!has_control_flow_) return builder_.create(state);
+    if (!has_control_flow_) return Named(builder_.create(state));
     mlir::OperationState island(state.location, tf_executor::IslandOp::getOperationName(),
                                 inputs.controls, state.types);
     island.addTypes(control_);
     auto inside = mlir::OpBuilder(builder_.getContext());
     inside.setInsertionPointToEnd(&island.addRegion()->emplaceBlock());
-    tf_executor::YieldOp::create(inside, state.location, inside.create(state)->getResults());
+    tf_executor::YieldOp::create(inside, state.location, Named(inside.create(state))->getResults());
     return builder_.create(island);
   }
 

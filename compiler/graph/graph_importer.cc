@@ -3,9 +3,7 @@
 #include "compiler/dialects/tf_saved_model.h"
 #include "compiler/graph/graph_body.h"
 #include "compiler/import/import.h"
-#include "compiler/ir/constants.h"
-#include "compiler/ir/ops.h"
-#include "compiler/ir/types.h"
+#include "compiler/ir/builder.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
 namespace tenon::compiler {
@@ -13,15 +11,6 @@ namespace {
 
 // Up to this version, a placeholder of any shape was written as a scalar.
 constexpr int kLastVersionWithoutScalarPlaceholders = 21;
-
-mlir::Value AddString(mlir::OpBuilder& builder, mlir::Location location, std::string_view text) {
-  const mlir::TypedAttr value =
-      AttributeOf(builder.getContext(), Tensor::Borrow(DType::kString, {}, &text));
-  return builder
-      .create(location, builder.getStringAttr("tf.Const"), {}, value.getType(),
-              {builder.getNamedAttr("value", value)})
-      ->getResult(0);
-}
 
 // The tensor behind a large constant lives only as long as an op holds it.
 mlir::Attribute InContext(mlir::TypedAttr value) {
@@ -95,7 +84,7 @@ absl::Status GraphImporter::Finish() {
 
 absl::Status GraphImporter::Build(const Subgraph& subgraph, FuncOp function) {
   mlir::Block* block = function.addEntryBlock();
-  auto builder = mlir::OpBuilder::atBlockEnd(block);
+  Builder builder(*block, function.getLoc());
   GraphCut cut;
   for (const Port& input : subgraph.inputs) {
     TENON_ASSIGN_OR_RETURN(const mlir::Type type, TypeOf(input));
@@ -103,7 +92,7 @@ absl::Status GraphImporter::Build(const Subgraph& subgraph, FuncOp function) {
     cut.feeds.try_emplace(TensorName::Of(input.tensor), block->addArgument(type, location));
   }
   for (const auto& [tensor, text] : subgraph.strings) {
-    cut.feeds[TensorName::Of(tensor)] = AddString(builder, function.getLoc(), text);
+    cut.feeds[TensorName::Of(tensor)] = builder.StringScalar(text);
   }
   for (const Port& output : subgraph.outputs) {
     if (cut.fetches.emplace_back(TensorName::Of(output.tensor)).is_control) {

@@ -1,6 +1,5 @@
 #include "compiler/graph/node_converter.h"
 
-#include "compiler/import/import.h"
 #include "compiler/ir/attributes.h"
 #include "compiler/ir/ops.h"
 
@@ -66,8 +65,7 @@ bool NodeConverter::IsStateful(const proto::Node& node) const {
                                               node.op());
 }
 
-absl::StatusOr<mlir::OperationState> NodeConverter::Convert(const proto::Node& node,
-                                                            bool in_function) {
+absl::StatusOr<mlir::OperationState> NodeConverter::Convert(const proto::Node& node) {
   const bool is_call = library_.contains(node.op());
   const std::string_view op = is_call ? "PartitionedCall" : PlainOpOf(node);
   if (op.empty() || op.find('\0') != std::string_view::npos) return InvalidArgument("it has no op");
@@ -91,8 +89,9 @@ absl::StatusOr<mlir::OperationState> NodeConverter::Convert(const proto::Node& n
   const StatefulNodes runs = StatefulNodesUnder(node);
   for (const auto& [name, value] : values) {
     // Of TensorFlow's notes to itself, such as _output_shapes, only a switch can matter here.
-    if (name.empty() || (name.starts_with('_') && !value->has_b() && !Declares(def, name)))
+    if (name.empty() || (name.starts_with('_') && !value->has_b() && !Declares(def, name))) {
       continue;
+    }
     const absl::StatusOr<mlir::Attribute> converted = Convert(*value, runs);
     if (!converted.ok()) return Annotate(converted.status(), "attribute ", name);
     state.addAttribute(name, *converted);
@@ -106,20 +105,7 @@ absl::StatusOr<mlir::OperationState> NodeConverter::Convert(const proto::Node& n
         builder_.getDenseI32ArrayAttr(
             {batched->list().type_size(), captured == nullptr ? 0 : captured->list().type_size()}));
   }
-  if (!in_function && (Declares(def, "shared_name") || op == "VariableV2" || op == "Variable")) {
-    NameResource(node, state.attributes);
-  }
   return state;
-}
-
-// Each signature gets its own copy of the node, and all of them have to reach one resource.
-void NodeConverter::NameResource(const proto::Node& node, mlir::NamedAttrList& attributes) {
-  const proto::AttrValue* shared_name = FindValue(node.attr(), "shared_name");
-  if (shared_name != nullptr && !shared_name->s().empty()) return;
-  const proto::AttrValue* by_node = FindValue(node.attr(), "use_node_name_sharing");
-  const bool is_private_table = attributes.get("key_dtype") && (!by_node || !by_node->b());
-  attributes.set("shared_name",
-                 builder_.getStringAttr((is_private_table ? "_node/" : "") + node.name()));
 }
 
 absl::StatusOr<mlir::Attribute> NodeConverter::Convert(const proto::AttrValue& value,

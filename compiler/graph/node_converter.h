@@ -40,9 +40,8 @@ class NodeConverter {
   // A private function without a body. A name that is taken gets a suffix.
   FuncOp Declare(const std::string& name);
 
-  // The name and attributes of the node's op. A node of the graph itself, unlike one in a function,
-  // names the resource that it makes.
-  absl::StatusOr<mlir::OperationState> Convert(const proto::Node& node, bool in_function);
+  // The name and attributes of the node's op.
+  absl::StatusOr<mlir::OperationState> Convert(const proto::Node& node);
 
   // Whether it is known to have an effect, or calls a function that may.
   bool IsStateful(const proto::Node& node) const;
@@ -58,7 +57,6 @@ class NodeConverter {
   absl::StatusOr<mlir::Attribute> Convert(const proto::Tensor& tensor);
   absl::StatusOr<mlir::Attribute> Refer(const std::string& name, const Attrs& attributes,
                                         StatefulNodes runs);
-  void NameResource(const proto::Node& node, mlir::NamedAttrList& attributes);
 
   mlir::Builder builder_;
   mlir::SymbolTable symbols_;

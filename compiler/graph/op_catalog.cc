@@ -4,52 +4,14 @@
 
 #include "compiler/graph/tensor_protos.h"
 #include "compiler/ir/ops.h"
+#include "compiler/ir/signatures.h"
 #include "compiler/ir/types.h"
-#include "compiler/quant/quant.h"
-#include "compiler/tf1/signatures.h"
-#include "llvm/ADT/StringSwitch.h"
 
 namespace tenon::compiler {
 namespace {
 
 // One number in a file can ask for any count of results.
 constexpr int64_t kMaxResultsInLists = 4'000'000;
-
-// Empty if Tenon does not know the op.
-std::string_view SignatureOf(mlir::MLIRContext* context, std::string_view op) {
-  if (const OpDef* def = FindOp(context, op)) return def->signature();
-  if (const std::string_view quantized = quant::SignatureOf(op); !quantized.empty())
-    return quantized;
-  return llvm::StringSwitch<std::string_view>(op)
-      .Cases({"Const", "FakeParam", "HostConst", "Placeholder", "PlaceholderV2"}, "-> dtype")
-      .Cases({"NoOp", "ControlTrigger", "InitializeTableFromTextFileV2"}, "->")
-      .Cases({"PartitionedCall", "StatefulPartitionedCall", "XlaCallModule"}, "-> any(Tout)...")
-      .Cases({"If", "StatelessIf", "Case", "StatelessCase"}, "-> any(Tout)...")
-      .Cases({"While", "StatelessWhile"}, "-> any(T)...")
-      .Cases({"Enter", "Exit", "NextIteration"}, "T -> T")
-      .Case("Switch", "T, bool -> output_false: T, output_true: T")
-      .Case("_SwitchN", "T, int32 -> T...num_outs")
-      .Case("Merge", "T... -> output: T, value_index: int32")
-      .Case("LoopCond", "-> bool")
-      .Case("SparseMatMul", "-> float32")
-      .Case("ReadFile", "-> string")
-      .Case("RestoreV2", "-> any(dtypes)...")
-      // The other tf.Xla* ops give one result, of the type T.
-      .Cases({"XlaConvV2", "XlaDotV2"}, "-> preferred_element_type")
-      .Cases({"XlaOptimizationBarrier", "XlaVariadicReduceV2", "XlaVariadicSort", "XlaWhile"},
-             "-> any(T)...")
-      .Cases({"XlaLaunch", "XlaLaunchV2"}, "-> any(Tresults)...")
-      .Case("XlaBroadcastHelper", "-> lhs_output: T, rhs_output: T")
-      .Case("XlaCustomCall", "-> dtype")
-      .Case("XlaCustomCallV2", "-> any(result_dtypes)...")
-      .Case("XlaDequantize", "-> bfloat16")
-      .Case("XlaIf", "-> any(Tout)...")
-      .Case("XlaKeyValueSort", "-> sorted_keys: K, sorted_values: V")
-      .Case("XlaReplicaId", "-> int32")
-      .Case("XlaRngBitGenerator", "-> output_key: uint64, output: dtype=uint64")
-      .Case("XlaVariadicReduce", "-> T...N")
-      .Default(tf1::SignatureOf(op));
-}
 
 // The type of the first operand that has the variable; null if none has.
 mlir::Type TypeOfVariable(std::string_view variable, std::span<const SignatureItem> items,
@@ -128,10 +90,11 @@ absl::StatusOr<NodeResults> OpCatalog::ResultsOf(const proto::Node& node, mlir::
     }
     return results;
   }
-  const std::string_view signature = SignatureOf(context_, PlainOpOf(node));
+  const OpDef* def = FindOp(context_, PlainOpOf(node));
+  const std::string_view signature =
+      def == nullptr ? SignatureOf(PlainOpOf(node)) : std::string_view(def->signature());
   if (signature.empty()) return Guess(node, operands, num_used);
   TENON_ASSIGN_OR_RETURN(const SignatureItems items, ParseSignature(signature));
-  const OpDef* def = FindOp(context_, PlainOpOf(node));
   for (const SignatureItem& item : items.results) {
     Rule rule{item.name, nullptr, item.type_attribute, item.length_attribute, item.is_list};
     if (item.is_variable) rule.type = TypeOfVariable(item.type, items.operands, operands);

@@ -2,6 +2,7 @@
 
 #include "compiler/hlo/screen_bytecode.h"
 #include "compiler/hlo/structure.h"
+#include "compiler/ir/builder.h"
 #include "compiler/ir/functions.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBufferRef.h"

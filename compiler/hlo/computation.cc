@@ -39,9 +39,9 @@ Values Copy(Emitter& e, mlir::Block& body, const Values& arguments, mlir::ValueR
   for (mlir::Operation& op : OpsBeforeYield(body)) {
     if (op.getNumResults() > 0 && reshaped.contains(op.getResult(0))) {
       const Values operands = llvm::map_to_vector<4>(op.getOperands(), copy_of);
-      copies.map(op.getResults(), e.rewriter().Rebuild(&op, operands)->getResults());
+      copies.map(op.getResults(), e.Rebuild(&op, operands)->getResults());
     } else {
-      e.builder().clone(op, copies);
+      e.clone(op, copies);
     }
   }
   return llvm::map_to_vector<4>(wanted, copy_of);

@@ -7,9 +7,7 @@ namespace {
 // CheckStructure checks the regions of the tf op.
 Values WithRegions(Lowering& e, llvm::StringRef name) {
   mlir::Operation* op = e.op();
-  mlir::OperationState state(op->getLoc(), name, op->getOperands(), op->getResultTypes());
-  for (mlir::Region& region : op->getRegions()) state.addRegion()->takeBody(region);
-  return e.builder().create(state)->getResults();
+  return e.Recreate(op, name, op->getOperands(), op->getResultTypes())->getResults();
 }
 
 Values While(Lowering& e) { return WithRegions(e, "tf.WhileRegion"); }
@@ -19,10 +17,7 @@ Values Case(Lowering& e) { return WithRegions(e, "tf.CaseRegion"); }
 Values Assuming(Lowering& e) {
   mlir::Block& body = e.body();
   if (body.getNumArguments() > 0) return e.Fail("its region cannot have arguments");
-  const Values results(body.back().getOperands());
-  e.op()->getBlock()->getOperations().splice(e.op()->getIterator(), body.getOperations(),
-                                             body.begin(), std::prev(body.end()));
-  return results;
+  return HoistBody(body, e.op());
 }
 
 Values Forward(Lowering& e) { return e.operands(); }

@@ -159,8 +159,7 @@ Value Bounded(Emitter& e, std::string_view op, Value x, Value bound) {
 
 // -i log((x + i y) / sqrt(x^2 + y^2))
 Value ComplexAtan2(Emitter& e, Value y, Value x) {
-  const Value i =
-      e.Cast(e.rewriter().Constant(Tensor::Scalar(std::complex<float>(0, 1))), DTypeOf(x));
+  const Value i = e.Cast(e.Constant(Tensor::Scalar(std::complex<float>(0, 1))), DTypeOf(x));
   const Value point = e.Op("AddV2", {x, e.Op("Mul", {i, y})});
   const Value radius = e.Op("Sqrt", e.Op("AddV2", {e.Op("Square", x), e.Op("Square", y)}));
   return e.Op("Mul", {e.Op("Neg", i), e.Op("Log", e.Op("RealDiv", {point, radius}))});

@@ -2,8 +2,6 @@
 
 #include <limits>
 
-#include "llvm/ADT/SmallVectorExtras.h"
-
 namespace tenon::compiler::hlo {
 namespace {
 
@@ -19,11 +17,6 @@ bool HasSizes(Value x, Value sizes) {
   const std::optional<Ints> wanted = RankOf(sizes) == 1 ? ConstantInts(sizes) : std::nullopt;
   const PartialShape shape = ShapeOf(x);
   return wanted && shape && shape->IsFullyKnown() && *shape == Shape(*wanted);
-}
-
-absl::Status Check(mlir::Operation* op) {
-  TENON_ASSIGN_OR_RETURN(const std::unique_ptr<BoundOp> bound, Bind(op));
-  return InferShapes(*bound, llvm::map_to_vector<4>(op->getOperands(), StaticOperandOf)).status();
 }
 
 }  // namespace
@@ -47,25 +40,25 @@ bool IsAll(Value value, int64_t number) {
 
 bool IsFloat(Value value) { return kFloatTypes.contains(DTypeOf(value)); }
 
+void Emitter::Check(mlir::Operation* op) {
+  // A result has a rank only if the op's checks passed.
+  if (status_.ok() && (op->getNumResults() == 0 || RankOf(op->getResult(0)) < 0)) {
+    status_ = InferShapesOf(op).status();
+  }
+}
+
 Values Emitter::Ops(std::string_view name, mlir::ValueRange operands, const Attributes& attributes,
                     const std::vector<DType>& dtypes) {
-  mlir::Operation* op = rewriter_.BuildOp(name, operands, attributes, dtypes);
-  // A result has a rank only if the op's checks passed.
-  if (status_.ok() && (dtypes.empty() || RankOf(op->getResult(0)) < 0)) status_ = Check(op);
+  mlir::Operation* op = BuildOp(name, operands, attributes, dtypes);
+  Check(op);
   return op->getResults();
 }
 
-Value Emitter::Op(std::string_view name, mlir::ValueRange operands, const Attributes& attributes,
-                  DType dtype) {
-  if (dtype == DType::kInvalid) dtype = DTypeOf(operands.front());
-  const Value result = Ops(name, operands, attributes, {dtype}).front();
-  // A broadcast stays, so that its users can look through it.
-  return name == "BroadcastTo" ? result : Folded(result);
-}
-
-Value Emitter::Folded(Value result) {
+Value Emitter::Refine(Value result) {
   mlir::Operation* op = result.getDefiningOp();
-  if (!IsSmall(result) || EffectsOf(op) != Effects::kNone) return result;
+  Check(op);
+  // A broadcast stays, so that its users can look through it.
+  if (Is(op, "BroadcastTo") || !IsSmall(result) || EffectsOf(op) != Effects::kNone) return result;
   std::vector<Tensor> inputs;
   for (const Value operand : op->getOperands()) {
     const std::optional<Tensor> input = IsSmall(operand) ? ConstantOf(operand) : std::nullopt;
@@ -73,13 +66,13 @@ Value Emitter::Folded(Value result) {
     inputs.push_back(*input);
   }
   const absl::StatusOr<std::vector<Tensor>> outputs = Evaluate(op, inputs);
-  return outputs.ok() ? rewriter_.Constant(outputs->front()) : result;
+  return outputs.ok() ? Constant(outputs->front()) : result;
 }
 
 Value Emitter::Widened(std::string_view name, mlir::ValueRange operands,
                        const Attributes& attributes, DType dtype) {
   const DType own = DTypeOf(operands.front());
-  const OpDef* def = FindOp(rewriter_.context(), name);
+  const OpDef* def = FindOp(context(), name);
   if (def == nullptr || !IsFloat(operands.front()) || def->constraints().empty() ||
       def->constraints().front().second.contains(own)) {
     return Op(name, operands, attributes, dtype);
@@ -89,16 +82,8 @@ Value Emitter::Widened(std::string_view name, mlir::ValueRange operands,
   return Cast(Op(name, wide, attributes, dtype), dtype == DType::kInvalid ? own : dtype);
 }
 
-Value Emitter::Cast(Value x, DType dtype) {
-  return DTypeOf(x) == dtype ? x : Op("Cast", x, {}, dtype);
-}
-
 Value Emitter::Vector(const Axes& values) {
-  return rewriter_.IntVector(Ints(values.begin(), values.end()), DType::kInt64);
-}
-
-Value Emitter::Scalar(double value, DType dtype) {
-  return Cast(rewriter_.Constant(Tensor::Scalar(value)), dtype);
+  return IntVector(Ints(values.begin(), values.end()), DType::kInt64);
 }
 
 Value Emitter::Indices(Value x) {
@@ -145,12 +130,6 @@ Value Emitter::OtherAxes(Value x, const Axes& axes) {
   return Ops("ListDiff", {Range(Rank(x)), Vector(axes)}, {}, {DType::kInt64, DType::kInt32})[0];
 }
 
-Value Emitter::Concat(mlir::ValueRange parts, int64_t axis) {
-  Values operands = parts;
-  operands.push_back(Int(axis));
-  return parts.size() == 1 ? parts.front() : Op("ConcatV2", operands);
-}
-
 Value Emitter::Reshape(Value x, Value sizes) {
   return HasSizes(x, sizes) ? x : Op("Reshape", {x, sizes});
 }
@@ -186,47 +165,6 @@ Value Emitter::Slice(Value x, Value starts, Value limits, Value strides) {
   const Value box = IsAll(starts, 0) && HasSizes(x, sizes) ? x : Op("Slice", {x, starts, sizes});
   if (IsAll(strides, 1)) return box;
   return Op("StridedSlice", {box, Op("ZerosLike", starts), sizes, strides});
-}
-
-void Emitter::MoveBefore(mlir::Operation* op) {
-  next_ = op;
-  rewriter_.InsertBefore(op);
-}
-
-Values Emitter::While(const Values& state, Body condition, Body body) {
-  mlir::Operation* after = next_;
-  const mlir::Location place = after->getLoc();
-  const auto types = llvm::to_vector(mlir::ValueRange(state).getTypes());
-  mlir::OperationState description(place, "tf.WhileRegion", state, types);
-  description.addRegion();
-  description.addRegion();
-  mlir::Operation* loop = builder().create(description);
-  for (mlir::Region& region : loop->getRegions()) {
-    mlir::OpBuilder inner(rewriter_.context());
-    mlir::Block* block =
-        inner.createBlock(&region, {}, types, std::vector<mlir::Location>(types.size(), place));
-    mlir::Operation* yield = inner.create(mlir::OperationState(place, "tf.Yield"));
-    MoveBefore(yield);
-    const Values arguments(block->getArguments());
-    yield->setOperands(region.getRegionNumber() == 0 ? condition(arguments) : body(arguments));
-  }
-  MoveBefore(after);
-  return loop->getResults();
-}
-
-Values Emitter::Repeat(Value count, const Values& state,
-                       absl::FunctionRef<Values(Value, const Values&)> body) {
-  Values counted = state;
-  counted.push_back(Int(0));
-  Values results = While(
-      counted, [&](const Values& now) { return Values{Test("Less", {now.back(), count})}; },
-      [&](const Values& now) {
-        Values next = body(now.back(), Values(llvm::drop_end(now)));
-        next.push_back(Op("AddV2", {now.back(), Int(1)}));
-        return next;
-      });
-  results.pop_back();
-  return results;
 }
 
 }  // namespace tenon::compiler::hlo

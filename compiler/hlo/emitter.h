@@ -11,7 +11,6 @@
 namespace tenon::compiler::hlo {
 
 using mlir::Value;
-using Values = llvm::SmallVector<Value, 4>;
 using Axes = std::vector<int64_t>;
 
 // first, first + 1, ... up to but without `last`.
@@ -21,10 +20,11 @@ Axes Joined(std::initializer_list<Axes> lists);
 bool IsAll(Value value, int64_t number);
 bool IsFloat(Value value);
 
+// A Rewriter whose Build folds small constants, and takes an op that could never run for an error.
 // The first error is kept in status(). Calls after it are safe, and what they build is dropped.
-class Emitter {
+class Emitter : public Rewriter {
  public:
-  explicit Emitter(mlir::Operation* op) : rewriter_(op), next_(op) {}
+  using Rewriter::Rewriter;
 
   const absl::Status& status() const { return status_; }
   template <typename... Pieces>
@@ -33,9 +33,11 @@ class Emitter {
     return {};
   }
 
-  // As Rewriter's Build and BuildOp, but an op that could never run is an error.
+  // Build and BuildOp, as formulas spell them.
   Value Op(std::string_view name, mlir::ValueRange operands, const Attributes& attributes = {},
-           DType dtype = DType::kInvalid);
+           DType dtype = DType::kInvalid) {
+    return Build(name, operands, attributes, dtype);
+  }
   Values Ops(std::string_view name, mlir::ValueRange operands, const Attributes& attributes,
              const std::vector<DType>& dtypes);
   // An op that gives bools.
@@ -48,11 +50,9 @@ class Emitter {
   Value Select(Value condition, Value yes, Value no) {
     return Op("SelectV2", {condition, yes, no}, {}, DTypeOf(yes));
   }
-  Value Cast(Value x, DType dtype);
 
-  Value Int(int64_t value) { return rewriter_.IntScalar(value, DType::kInt64); }
+  Value Int(int64_t value) { return IntScalar(value, DType::kInt64); }
   Value Vector(const Axes& values);
-  Value Scalar(double value, DType dtype);
   // Integers of any type as int64, which stops at its limit.
   Value Indices(Value x);
 
@@ -66,7 +66,6 @@ class Emitter {
 
   Value Range(Value limit) { return Op("Range", {Int(0), limit, Int(1)}); }
   Value Take(Value x, Value indices) { return Op("GatherV2", {x, indices, Int(0)}); }
-  Value Concat(mlir::ValueRange parts, int64_t axis = 0);
   // Of a vector, as a vector of one.
   Value Product(Value x) { return Op("Prod", {x, Int(0)}, {{"keep_dims", true}}); }
 
@@ -78,22 +77,13 @@ class Emitter {
   Value Pad(Value x, Value filler, Value low, Value high, Value interior);
   Value Slice(Value x, Value starts, Value limits, Value strides);
 
-  using Body = absl::FunctionRef<Values(const Values& state)>;
-  Values While(const Values& state, Body condition, Body body);
-  // Runs `body` for each scalar from 0 up to `count`.
-  Values Repeat(Value count, const Values& state,
-                absl::FunctionRef<Values(Value trip, const Values& state)> body);
-
-  Rewriter& rewriter() { return rewriter_; }
-  // For ops that the rewriter cannot make.
-  mlir::OpBuilder builder() const { return mlir::OpBuilder(next_); }
+ protected:
+  absl::Status* mutable_status() { return &status_; }
 
  private:
-  Value Folded(Value result);
-  void MoveBefore(mlir::Operation* op);
+  Value Refine(Value result) override;
+  void Check(mlir::Operation* op);
 
-  Rewriter rewriter_;
-  mlir::Operation* next_;  // New ops go before it.
   absl::Status status_;
 };
 

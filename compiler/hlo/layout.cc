@@ -17,9 +17,9 @@ Values Constant(Lowering& e) {
   // A few integers may be sizes or paddings, which are best known.
   const bool may_be_sizes =
       kIntegerTypes.contains(e.dtype()) && shape->num_elements() <= 2 * Shape::kMaxRank;
-  if (!splat || may_be_sizes) return {e.rewriter().Constant(value)};
-  const Value scalar = e.rewriter().Constant(
-      splat.resizeSplat(mlir::RankedTensorType::get({}, splat.getElementType())));
+  if (!splat || may_be_sizes) return {e.Constant(value)};
+  const Value scalar =
+      e.Constant(splat.resizeSplat(mlir::RankedTensorType::get({}, splat.getElementType())));
   return {e.Broadcast(scalar, e.Vector(Axes(shape->begin(), shape->end())))};
 }
 
@@ -101,7 +101,7 @@ Values Iota(Lowering& e) {
   if (!e.status().ok()) return {};
   const Value line = e.Cast(e.Range(e.Take(sizes, e.Int(axis))), e.dtype());
   const Value iota = e.Op("BroadcastTo", {Align(e, line, {axis}, rank), sizes});
-  iota.getDefiningOp()->setAttr(kIotaAxis, e.builder().getI64IntegerAttr(axis));
+  iota.getDefiningOp()->setAttr(kIotaAxis, e.getI64IntegerAttr(axis));
   return {iota};
 }
 

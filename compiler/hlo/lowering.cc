@@ -6,32 +6,10 @@
 namespace tenon::compiler::hlo {
 namespace {
 
-// A splat can claim any length.
-constexpr size_t kMaxListLength = 4 * Shape::kMaxRank;
-
-int64_t IntegerOf(const llvm::APInt& value) {
-  return value.getBitWidth() <= 1 ? value.getBoolValue() : value.sextOrTrunc(64).getSExtValue();
-}
-
-// Appends the integers of a list in any of its spellings, row by row.
-bool AppendIntegers(mlir::Attribute attribute, Axes& list, int depth = 0) {
-  if (const auto one = llvm::dyn_cast<mlir::IntegerAttr>(attribute)) {
-    list.push_back(IntegerOf(one.getValue()));
-  } else if (const auto wide = llvm::dyn_cast<mlir::DenseI64ArrayAttr>(attribute)) {
-    llvm::append_range(list, wide.asArrayRef());
-  } else if (const auto flags = llvm::dyn_cast<mlir::DenseBoolArrayAttr>(attribute)) {
-    llvm::append_range(list, flags.asArrayRef());
-  } else if (const auto dense = llvm::dyn_cast<mlir::DenseIntElementsAttr>(attribute)) {
-    if (static_cast<size_t>(dense.size()) > kMaxListLength) return false;
-    for (const llvm::APInt& value : dense) list.push_back(IntegerOf(value));
-  } else {
-    const auto items = llvm::dyn_cast<mlir::ArrayAttr>(attribute);
-    return items && depth < 2 &&
-           llvm::all_of(
-               items, [&](mlir::Attribute item) { return AppendIntegers(item, list, depth + 1); });
-  }
-  return list.size() <= kMaxListLength;
-}
+// The dictionaries in which one dialect or another keeps an op's attributes.
+constexpr llvm::StringLiteral kGroups[] = {
+    "dimension_numbers",   "dot_dimension_numbers", "scatter_dimension_numbers", "mhlo.attributes",
+    "mhlo.backend_config", "backend_config",        "composite_attributes"};
 
 }  // namespace
 
@@ -49,7 +27,11 @@ const Recipe* FindRecipe(llvm::StringRef name) {
 }
 
 Lowering::Lowering(mlir::Operation* op, const Recipe& recipe)
-    : Emitter(op), op_(op), recipe_(recipe), operands_(op->getOperands()) {
+    : Emitter(op),
+      op_(op),
+      recipe_(recipe),
+      attributes_(op, mutable_status(), kGroups),
+      operands_(op->getOperands()) {
   llvm::StringRef(recipe.parameters).split(parameters_, ' ', -1, /*KeepEmpty=*/false);
   operands_.pop_back_n(std::min(parameters_.size(), operands_.size()));
 }
@@ -87,49 +69,8 @@ absl::Status Lowering::Run() {
   const Values results = recipe_.lower(*this);
   CheckResults(results);
   TENON_RETURN_IF_ERROR(status());
-  rewriter().Replace(op_, results);
+  Replace(op_, results);
   return absl::OkStatus();
-}
-
-mlir::Attribute Lowering::Find(llvm::StringRef name) const {
-  if (const mlir::Attribute own = op_->getAttr(name)) return own;
-  for (const char* group :
-       {"dimension_numbers", "dot_dimension_numbers", "scatter_dimension_numbers",
-        "mhlo.attributes", "mhlo.backend_config", "backend_config", "composite_attributes"}) {
-    const auto fields = op_->getAttrOfType<mlir::DictionaryAttr>(group);
-    if (fields && fields.contains(name)) return fields.get(name);
-  }
-  return nullptr;
-}
-
-int64_t Lowering::Number(llvm::StringRef name, std::optional<int64_t> otherwise) {
-  if (otherwise && !Find(name)) return *otherwise;
-  const Axes list = List(name);
-  if (list.size() == 1) return list[0];
-  Fail("attribute ", name.str(), " must be an integer");
-  return 0;
-}
-
-double Lowering::Real(llvm::StringRef name) {
-  if (const auto real = llvm::dyn_cast_if_present<mlir::FloatAttr>(Find(name))) {
-    return real.getValueAsDouble();
-  }
-  Fail("attribute ", name.str(), " must be a float");
-  return 0;
-}
-
-Axes Lowering::List(llvm::StringRef name) {
-  Axes list;
-  if (const mlir::Attribute attribute = Find(name); !attribute || AppendIntegers(attribute, list)) {
-    return list;
-  }
-  Fail("attribute ", name.str(), " must be a short list of integers");
-  return {};
-}
-
-std::string Lowering::Text(llvm::StringRef name) const {
-  const auto text = llvm::dyn_cast_if_present<mlir::StringAttr>(Find(name));
-  return text ? text.str() : "";
 }
 
 void Lowering::CheckAxes(int rank, const Axes& axes, llvm::StringRef name) {

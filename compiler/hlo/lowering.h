@@ -7,6 +7,7 @@
 #include <string>
 
 #include "compiler/hlo/emitter.h"
+#include "compiler/ir/attributes.h"
 
 namespace tenon::compiler::hlo {
 
@@ -55,11 +56,14 @@ class Lowering : public Emitter {
   DType dtype(int result = 0) const { return DTypeOf(op_->getResult(result)); }
   mlir::Block& body(int region = 0) const { return op_->getRegion(region).front(); }
 
-  mlir::Attribute Find(llvm::StringRef name) const;
-  int64_t Number(llvm::StringRef name, std::optional<int64_t> otherwise = std::nullopt);
-  double Real(llvm::StringRef name);
-  Axes List(llvm::StringRef name);  // Absent means empty.
-  std::string Text(llvm::StringRef name) const;
+  mlir::Attribute Find(llvm::StringRef name) const { return attributes_.Find(name); }
+  int64_t Number(llvm::StringRef name, std::optional<int64_t> otherwise = std::nullopt) {
+    return attributes_.Int(name, otherwise);
+  }
+  double Real(llvm::StringRef name) { return attributes_.Float(name); }
+  // For these two, absent means empty.
+  Axes List(llvm::StringRef name) { return attributes_.IntList(name); }
+  std::string Text(llvm::StringRef name) const { return attributes_.Text(name, ""); }
   // Axes of `x`, checked to be distinct and within its rank.
   Axes AxesOf(Value x, llvm::StringRef name);
   void CheckAxes(int rank, const Axes& axes, llvm::StringRef name);
@@ -77,6 +81,7 @@ class Lowering : public Emitter {
 
   mlir::Operation* op_;
   const Recipe& recipe_;
+  AttributeReader attributes_;
   llvm::SmallVector<llvm::StringRef> parameters_;
   Values operands_;
 };

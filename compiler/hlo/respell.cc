@@ -1,12 +1,9 @@
 #include "compiler/hlo/respell.h"
 
-#include <map>
-
 #include "compiler/hlo/lowering.h"
 #include "compiler/hlo/structure.h"
 #include "compiler/ir/functions.h"
 #include "compiler/ir/locations.h"
-#include "protozero/pbf_reader.hpp"
 
 namespace tenon::compiler::hlo {
 namespace {
@@ -43,49 +40,36 @@ std::span<const std::string_view> FieldsOf(mlir::Operation* op) {
 }
 
 absl::Status DecodeDimensionNumbers(mlir::Operation* op, std::span<const std::string_view> names) {
-  const auto bytes = op->getAttrOfType<mlir::StringAttr>("dimension_numbers");
-  if (!bytes) return InvalidArgument("attribute dimension_numbers is missing");
-  std::map<std::string_view, Axes> fields;
-  try {
-    for (protozero::pbf_reader message(bytes.data(), bytes.size()); message.next();) {
-      const std::string_view name = message.tag() <= names.size() ? names[message.tag() - 1] : "";
-      if (!name.empty() && message.wire_type() == protozero::pbf_wire_type::varint) {
-        fields[name].push_back(message.get_int64());
-      } else if (!name.empty() &&
-                 message.wire_type() == protozero::pbf_wire_type::length_delimited) {
-        for (const int64_t axis : message.get_packed_int64()) fields[name].push_back(axis);
-      } else {
-        message.skip();
-      }
-    }
-  } catch (const protozero::exception& error) {
-    return InvalidArgument("dimension_numbers is damaged: ", error.what());
+  absl::Status status;
+  const AttributeReader reader(op, &status);
+  if (!reader.Find("dimension_numbers")) {
+    return InvalidArgument("attribute dimension_numbers is missing");
   }
-  for (const auto& [name, axes] : fields) {
+  for (const auto [name, axes] :
+       llvm::zip(names, reader.IntFields("dimension_numbers", names.size()))) {
+    if (name.empty() || axes.empty()) continue;
     op->setAttr(name, mlir::DenseI64ArrayAttr::get(op->getContext(), axes));
   }
-  return absl::OkStatus();
+  return status;
 }
 
 // Gives the op, under `name`, a region that calls each of the functions.
 absl::Status GiveRegions(mlir::Operation* op, const llvm::Twine& name,
                          llvm::ArrayRef<mlir::Attribute> functions,
                          const mlir::SymbolTable& symbols) {
-  const mlir::Location place = op->getLoc();
   if (!llvm::all_of(functions, [&](mlir::Attribute f) { return Lookup(symbols, f); })) {
     return At(op, InvalidArgument("a computation that it names is missing"));
   }
-  op = Rename(op, name, static_cast<int>(functions.size()));
+  op = Rename(op, name, functions.size());
   for (auto [region, reference] :
        llvm::zip(op->getRegions().take_back(functions.size()), functions)) {
     const mlir::FunctionType type = Lookup(symbols, reference).getFunctionType();
-    mlir::OpBuilder builder(op->getContext());
-    mlir::Block* body = builder.createBlock(
-        &region, {}, type.getInputs(), std::vector<mlir::Location>(type.getNumInputs(), place));
-    mlir::Operation* call =
-        builder.create(place, builder.getStringAttr("tf.PartitionedCall"), body->getArguments(),
-                       type.getResults(), builder.getNamedAttr("f", reference));
-    builder.create(place, builder.getStringAttr("tf.Yield"), call->getResults());
+    Builder builder(op);
+    mlir::Operation* yield = builder.OpenRegion(region, type.getInputs());
+    builder.InsertBefore(yield);
+    mlir::Operation* call = builder.Create("PartitionedCall", region.getArguments(),
+                                           type.getResults(), builder.getNamedAttr("f", reference));
+    yield->setOperands(call->getResults());
   }
   return absl::OkStatus();
 }

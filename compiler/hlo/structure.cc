@@ -2,7 +2,6 @@
 
 #include "compiler/ir/locations.h"
 #include "llvm/ADT/DenseSet.h"
-#include "mlir/IR/Builders.h"
 
 namespace tenon::compiler::hlo {
 namespace {
@@ -53,17 +52,6 @@ bool IsHlo(mlir::Operation* op) {
 absl::Status CheckOrder(mlir::Operation* function) {
   llvm::DenseSet<mlir::Value> visible;
   return CheckRegions(function, visible);
-}
-
-mlir::Operation* Rename(mlir::Operation* op, const llvm::Twine& name, int more_regions) {
-  mlir::OperationState state(op->getLoc(), name.str(), op->getOperands(), op->getResultTypes(),
-                             op->getAttrDictionary().getValue());
-  for (mlir::Region& region : op->getRegions()) state.addRegion()->takeBody(region);
-  for (int i = 0; i < more_regions; ++i) state.addRegion();
-  mlir::Operation* renamed = mlir::OpBuilder(op).create(state);
-  op->replaceAllUsesWith(renamed);
-  op->erase();
-  return renamed;
 }
 
 }  // namespace tenon::compiler::hlo

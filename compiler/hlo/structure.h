@@ -17,10 +17,6 @@ bool IsHlo(mlir::Operation* op);
 // a terminator, and that each value is defined before, and in sight of, its users.
 absl::Status CheckOrder(mlir::Operation* function);
 
-// Puts an op with another name, and `more_regions` empty regions after its own, in the place of
-// `op`, which is erased.
-mlir::Operation* Rename(mlir::Operation* op, const llvm::Twine& name, int more_regions = 0);
-
 }  // namespace tenon::compiler::hlo
 
 #endif  // TENON_COMPILER_HLO_STRUCTURE_H_

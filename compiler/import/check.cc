@@ -8,9 +8,8 @@
 #include "compiler/ir/ops.h"
 #include "compiler/ir/order.h"
 #include "compiler/ir/regions.h"
+#include "compiler/ir/signatures.h"
 #include "compiler/ir/types.h"
-#include "compiler/quant/quant.h"
-#include "compiler/tf1/signatures.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace tenon::compiler {
@@ -61,8 +60,7 @@ std::string List(const Places& missing) {
 
 // Whether a step of the import rewrites ops of this name.
 bool IsLowered(std::string_view name) {
-  return !tf1::SignatureOf(name).empty() || !quant::SignatureOf(name).empty() ||
-         name.starts_with("Xla") || name == "NoOp";
+  return FamilyOf(name) != OpFamily::kOther || name.starts_with("Xla") || name == "NoOp";
 }
 
 std::string Describe(mlir::TypeRange types) {

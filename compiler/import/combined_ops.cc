@@ -25,7 +25,7 @@ class Expansion {
     if (resizes) {
       const mlir::Attribute aligns = op_->getAttr("resize_align_corners");
       const auto floats = mlir::UnrankedTensorType::get(builder_.getF32Type());
-      mlir::Operation* resize = builder_.Op("ResizeBilinear", {image, rest[0]}, floats);
+      mlir::Operation* resize = builder_.Create("ResizeBilinear", {image, rest[0]}, floats);
       if (aligns) resize->setAttr("align_corners", aligns);
       image = Converted(resize->getResult(0));
     }
@@ -67,7 +67,7 @@ class Expansion {
  private:
   // It gets all the attributes, and reads those that are its own.
   mlir::Value Step(std::string_view name, mlir::ValueRange operands) {
-    return builder_.Op(name, operands, type_, op_->getAttrs())->getResult(0);
+    return builder_.Create(name, operands, type_, op_->getAttrs())->getResult(0);
   }
 
   mlir::Value Converted(mlir::Value value) {

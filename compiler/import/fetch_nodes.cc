@@ -55,7 +55,7 @@ absl::Status AddProbes(mlir::ModuleOp module, llvm::StringRef fetch) {
   for (mlir::Operation* op : llvm::make_second_range(found)) {
     const mlir::Value value = op->getResult(tensor.index);
     Builder builder(op->getNextNode());
-    mlir::Operation* probe = builder.Op("Identity", value, value.getType());
+    mlir::Operation* probe = builder.Create("Identity", value, value.getType());
     probe->setAttr(kProbeFor, builder.getStringAttr(fetch));
     probe->setAttr(kProbeIn, op->getParentOfType<FuncOp>().getSymNameAttr());
   }

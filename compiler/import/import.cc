@@ -8,6 +8,7 @@
 #include "compiler/ir/functions.h"
 #include "compiler/ir/locations.h"
 #include "compiler/ir/ops.h"
+#include "compiler/ir/resources.h"
 #include "compiler/ir/rewriter.h"
 #include "compiler/quant/quant.h"
 #include "compiler/tf1/tf1.h"
@@ -15,15 +16,6 @@
 
 namespace tenon::compiler {
 namespace {
-
-// A resource without a name belongs to its node. It gets one now, since inlining copies nodes.
-void NameResource(mlir::Operation* op, int& unnamed) {
-  if (!Declares(DefOf(op), "shared_name") || !Attr<std::string>(op, "shared_name").empty()) return;
-  const auto by_node = op->getAttrOfType<mlir::BoolAttr>("use_node_name_sharing");
-  std::string name = by_node && by_node.getValue() ? UserNameOf(op->getLoc()) : "";
-  if (name.empty()) name = Cat("_unnamed_", unnamed++);
-  op->setAttr("shared_name", mlir::StringAttr::get(op->getContext(), name));
-}
 
 // Twins then compare equal, whatever device or debug name each had.
 void DropUnreadAttributes(mlir::Operation* op) {
@@ -83,16 +75,16 @@ void ReplaceFakeParam(mlir::Operation* op) {
   const mlir::Type type = op->getResult(0).getType();
   Builder builder(op);
   if (DTypeOf(type) == DType::kVariant) {
-    op->replaceAllUsesWith(builder.Op("OptionalNone", {}, type));
+    op->replaceAllUsesWith(builder.Create("OptionalNone", {}, type));
   } else {
     const mlir::Attribute declared = op->getAttr("shape");
     llvm::SmallVector<int32_t> sizes;
     for (const int64_t size : (declared ? DecodeShape(declared) : std::nullopt).value_or(Shape{})) {
       sizes.push_back(static_cast<int32_t>(std::clamp<int64_t>(size, 0, INT32_MAX)));
     }
-    op->replaceAllUsesWith(builder.Op("Empty", builder.Constant(builder.getI32TensorAttr(sizes)),
-                                      type,
-                                      builder.getNamedAttr("init", builder.getBoolAttr(true))));
+    op->replaceAllUsesWith(builder.Create("Empty",
+                                          builder.Constant(builder.getI32TensorAttr(sizes)), type,
+                                          builder.getNamedAttr("init", builder.getBoolAttr(true))));
   }
   op->erase();
 }
@@ -155,12 +147,6 @@ absl::Status SuggestOneSignature(const absl::Status& lack, mlir::ModuleOp module
 
 }  // namespace
 
-bool Declares(const OpDef* def, std::string_view name) {
-  return def != nullptr && llvm::any_of(def->attributes(), [&](const AttributeDef& attribute) {
-           return attribute.name == name;
-         });
-}
-
 absl::Status Import(mlir::ModuleOp module, const CompileOptions& options,
                     const ModelFolder& folder) {
   Normalize(module);
@@ -181,7 +167,7 @@ absl::Status Import(mlir::ModuleOp module, const CompileOptions& options,
   int unnamed = 0;
   module.walk([&](mlir::Operation* op) {
     if (OpName(op).empty()) return;
-    NameResource(op, unnamed);
+    if (MakesUnnamedResource(op)) NameResource(op, Cat("_unnamed_", unnamed++));
     DropUnreadAttributes(op);
   });
   return absl::OkStatus();

@@ -11,14 +11,8 @@
 
 namespace tenon::compiler {
 
-// A VarHandleOp with this shared_name makes a new variable each time it runs.
-inline constexpr llvm::StringLiteral kAnonymousName = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
-
 // On a signature's argument: the value for a request that leaves it out.
 inline constexpr llvm::StringLiteral kDefaultValue = "tf._default_value";
-
-// Whether `def`, which may be null, has such an attribute.
-bool Declares(const OpDef* def, std::string_view name);
 
 // Does all the steps below, and embeds the files in `folder` that the model reads. Afterwards the
 // public functions are the signatures, or only the one that `options` name, and every op is one

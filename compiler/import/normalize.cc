@@ -1,5 +1,6 @@
 #include "compiler/dialects/tf_executor.h"
 #include "compiler/import/import.h"
+#include "compiler/ir/builder.h"
 #include "compiler/ir/ops.h"
 #include "compiler/ir/regions.h"
 #include "compiler/ir/types.h"
@@ -43,22 +44,16 @@ constexpr Overload kOverloads[] = {
 };
 
 void Respell(mlir::Operation* op, llvm::StringRef name) {
-  mlir::NamedAttrList attributes(op->getAttrDictionary());
-  if (const mlir::Attribute callee = attributes.erase("callee")) attributes.set("f", callee);
-  mlir::OperationState state(op->getLoc(), name, op->getOperands(), op->getResultTypes(),
-                             attributes);
-  op->replaceAllUsesWith(mlir::OpBuilder(op).create(state));
-  op->erase();
+  op = Rename(op, name);
+  if (const mlir::Attribute callee = op->removeAttr("callee")) op->setAttr("f", callee);
 }
 
 // Moves the ops inside `container` to its place, and gives its users what it would have yielded.
 void Dissolve(mlir::Operation* container) {
-  mlir::Block& block = container->getRegion(0).front();
-  for (auto [result, value] : llvm::zip(container->getResults(), block.back().getOperands())) {
+  const Values values = HoistBody(container->getRegion(0).front(), container);
+  for (auto [result, value] : llvm::zip(container->getResults(), values)) {
     result.replaceAllUsesWith(value);
   }
-  container->getBlock()->getOperations().splice(container->getIterator(), block.getOperations(),
-                                                block.begin(), block.back().getIterator());
   container->dropAllUses();
   container->erase();
 }

@@ -7,6 +7,7 @@
 #include "compiler/ir/attributes.h"
 #include "compiler/ir/functions.h"
 #include "compiler/ir/locations.h"
+#include "compiler/ir/resources.h"
 #include "compiler/ir/rewriter.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -70,11 +71,6 @@ class Namer {
   std::set<std::string> taken_;
   std::map<std::string, int> repeats_;
 };
-
-mlir::Value MakeVariable(Rewriter& rewriter, const std::string& name) {
-  return rewriter.BuildOp("VarHandleOp", {}, {{"shared_name", name}}, {DType::kResource})
-      ->getResult(0);
-}
 
 // What a resource argument holds: its type says, or else an op that reads or assigns it.
 mlir::Type ValueTypeOf(mlir::Value resource) {
@@ -230,7 +226,7 @@ class Exporter {
     Rewriter rewriter(&block.front());
     rewriter.SetLocation(argument.getLoc());
     const mlir::Type type = ValueTypeOf(argument);
-    const mlir::Value variable = MakeVariable(rewriter, kAnonymousName.str());
+    const mlir::Value variable = rewriter.Variable(kAnonymousName.str());
     argument.replaceAllUsesWith(variable);
     argument.setType(type);
     rewriter.BuildOp("AssignVariableOp", {variable, argument}, {}, {});
@@ -261,9 +257,7 @@ class Exporter {
     const auto name = llvm::dyn_cast<mlir::FlatSymbolRefAttr>(reference);
     mlir::Operation* symbol = name ? symbols_.lookup(name.getAttr()) : nullptr;
     if (auto asset = llvm::dyn_cast_if_present<tf_saved_model::AssetOp>(symbol)) {
-      const auto type = TensorTypeOf(rewriter.context(), DType::kString, Shape{});
-      return rewriter.Constant(mlir::DenseElementsAttr::get(llvm::cast<mlir::ShapedType>(type),
-                                                            llvm::ArrayRef(asset.getFilename())));
+      return rewriter.StringScalar(asset.getFilename());
     }
     auto global = llvm::dyn_cast_if_present<GlobalTensorOp>(symbol);
     if (!global) {
@@ -272,7 +266,7 @@ class Exporter {
     }
     if (DTypeOf(argument) != DType::kResource) return ValueOf(global, rewriter);
     if (global.getValueAttr() && !argument.use_empty()) variables_.insert(global);
-    return MakeVariable(rewriter, global.getSymName().str());
+    return rewriter.Variable(global.getSymName().str());
   }
 
   static absl::StatusOr<mlir::Value> ValueOf(GlobalTensorOp global, Rewriter& rewriter) {
@@ -298,8 +292,8 @@ class Exporter {
     Rewriter rewriter(mlir::func::ReturnOp::create(builder_, function.getLoc()));
     for (GlobalTensorOp global : variables_) {
       TENON_ASSIGN_OR_RETURN(const mlir::Value value, ValueOf(global, rewriter));
-      rewriter.BuildOp("AssignVariableOp",
-                       {MakeVariable(rewriter, global.getSymName().str()), value}, {}, {});
+      rewriter.BuildOp("AssignVariableOp", {rewriter.Variable(global.getSymName().str()), value},
+                       {}, {});
     }
     initializers_.insert(initializers_.begin(), function);
     return absl::OkStatus();

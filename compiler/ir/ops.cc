@@ -4,6 +4,7 @@
 #include "compiler/ir/attributes.h"
 #include "compiler/ir/budget.h"
 #include "compiler/ir/constants.h"
+#include "compiler/ir/regions.h"
 #include "compiler/ir/types.h"
 #include "llvm/ADT/SetVector.h"
 #include "runtime/resource_table.h"
@@ -102,6 +103,7 @@ Effects EffectsOf(mlir::Operation* op) {
     // A loop that never ends fails at its deadline, so dropping it would change the answer.
     Effects strongest = Is(op, "WhileRegion") ? Effects::kChecks : Effects::kNone;
     for (mlir::Region& region : op->getRegions()) {
+      if (!IsOneBlockEndingWith(region, "tf.Yield")) return Effects::kWrites;  // Not checked yet.
       for (mlir::Operation& inner : OpsBeforeYield(region.front())) {
         strongest = std::max(strongest, EffectsOf(&inner));
       }

@@ -6,10 +6,15 @@
 #include <string>
 #include <utility>
 
+#include "compiler/ir/attributes.h"
+#include "compiler/ir/locations.h"
 #include "compiler/ir/ops.h"
 #include "compiler/ir/types.h"
 
 namespace tenon::compiler {
+
+// A VarHandleOp with this shared_name makes a new variable each time it runs.
+inline constexpr llvm::StringLiteral kAnonymousName = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
 
 // A container and a shared_name. Ops with one key give handles to one variable or table.
 using ResourceKey = std::pair<std::string, std::string>;
@@ -27,6 +32,19 @@ inline std::optional<ResourceKey> NamedResourceOf(mlir::Operation* op) {
   ResourceKey key = ResourceKeyOf(op);
   if (key.second.empty()) return std::nullopt;
   return key;
+}
+
+// Such a resource belongs to its node, so it needs a name before anything copies that node.
+inline bool MakesUnnamedResource(mlir::Operation* op) {
+  return Declares(DefOf(op), "shared_name") && Attr<std::string>(op, "shared_name").empty();
+}
+
+// Names it after its node if the op asks for that and the node has a name, and else `otherwise`.
+inline void NameResource(mlir::Operation* op, const std::string& otherwise) {
+  const std::string node =
+      AttributeReader(op).Flag("use_node_name_sharing") ? UserNameOf(op->getLoc()) : "";
+  op->setAttr("shared_name",
+              mlir::StringAttr::get(op->getContext(), node.empty() ? otherwise : node));
 }
 
 }  // namespace tenon::compiler

@@ -1,101 +1,16 @@
 #include "compiler/ir/rewriter.h"
 
-#include "compiler/ir/attributes.h"
-#include "llvm/ADT/SmallVectorExtras.h"
-
 namespace tenon::compiler {
-namespace {
 
-mlir::OperationName TfName(mlir::MLIRContext* context, std::string_view name) {
-  return {"tf." + std::string(name), context};
-}
-
-mlir::TypedAttr Integers(mlir::MLIRContext* context, DType dtype, const Shape& shape,
-                         const Ints& values) {
-  llvm::SmallVector<llvm::APInt> elements;
-  for (int64_t value : values) {
-    elements.emplace_back(8 * SizeOf(dtype), value, /*isSigned=*/true, /*implicitTrunc=*/true);
-  }
-  return mlir::DenseElementsAttr::get(
-      llvm::cast<mlir::ShapedType>(TensorTypeOf(context, dtype, shape)), elements);
-}
-
-void InferResultTypes(mlir::Operation* op) {
-  const absl::StatusOr<std::unique_ptr<BoundOp>> bound = Bind(op);
-  if (!bound.ok()) return;  // The check after the last pass reports it.
-  const auto operands = llvm::map_to_vector<4>(op->getOperands(), StaticOperandOf);
-  const absl::StatusOr<Inference> inference = InferShapes(**bound, operands);
-  if (!inference.ok()) return;
-  for (auto [result, shape] : llvm::zip(op->getResults(), inference->shapes)) {
-    result.setType(TensorTypeOf(op->getContext(), DTypeOf(result), shape));
-  }
-}
-
-}  // namespace
-
-mlir::Operation* Rewriter::Create(mlir::OperationState& state) {
-  mlir::Operation* op = builder_.create(state);
+void Rewriter::OnCreate(mlir::Operation* op) {
   created_.push_back(op);
   maybe_dead_.push_back(op);
-  return op;
-}
-
-mlir::Operation* Rewriter::CreateAndInfer(mlir::OperationName name, mlir::ValueRange operands,
-                                          mlir::DictionaryAttr attributes,
-                                          const std::vector<DType>& dtypes) {
-  mlir::OperationState state(location_, name);
-  state.addOperands(operands);
-  state.addAttributes(attributes.getValue());
-  for (DType dtype : dtypes) state.addTypes(TensorTypeOf(context(), dtype, std::nullopt));
-  mlir::Operation* op = Create(state);
-  InferResultTypes(op);
-  return op;
-}
-
-mlir::Value Rewriter::Constant(mlir::TypedAttr value) {
-  mlir::OperationState state(location_, TfName(context(), "Const"));
-  state.addAttribute("value", value);
-  state.addTypes(value.getType());
-  return Create(state)->getResult(0);
-}
-
-mlir::Value Rewriter::IntScalar(int64_t value, DType dtype) {
-  return Constant(Integers(context(), dtype, {}, {value}));
-}
-
-mlir::Value Rewriter::IntVector(const Ints& values, DType dtype) {
-  return Constant(Integers(context(), dtype, {std::ssize(values)}, values));
-}
-
-mlir::Value Rewriter::SizeOfAxis(mlir::Value value, int axis, DType dtype) {
-  return Build("GatherV2", {Build("Shape", value, {}, dtype), IntScalar(axis), IntScalar(0)});
-}
-
-mlir::Value Rewriter::Build(std::string_view name, mlir::ValueRange operands,
-                            const Attributes& attributes, DType dtype) {
-  if (dtype == DType::kInvalid) dtype = DTypeOf(operands.front());
-  return BuildOp(name, operands, attributes, {dtype})->getResult(0);
-}
-
-mlir::Operation* Rewriter::BuildOp(std::string_view name, mlir::ValueRange operands,
-                                   const Attributes& attributes, const std::vector<DType>& dtypes) {
-  return CreateAndInfer(TfName(context(), name), operands, EncodeAttributes(context(), attributes),
-                        dtypes);
-}
-
-mlir::Operation* Rewriter::Rebuild(mlir::Operation* op, mlir::ValueRange operands) {
-  mlir::Operation* twin = CreateAndInfer(op->getName(), operands, op->getAttrDictionary(),
-                                         DTypesOf(op->getResultTypes()));
-  twin->setLoc(op->getLoc());
-  return twin;
 }
 
 mlir::Operation* Rewriter::Retype(mlir::Operation* op, mlir::ValueRange operands,
                                   mlir::TypeRange types) {
-  mlir::OperationState state(op->getLoc(), op->getName(), operands, types, op->getAttrs());
-  for (mlir::Region& region : op->getRegions()) state.addRegion()->takeBody(region);
   Erase(op);
-  return Create(state);
+  return Recreate(op, op->getName().getStringRef(), operands, types);
 }
 
 bool Rewriter::Replace(mlir::Operation* op, mlir::ValueRange values) {
@@ -123,8 +38,9 @@ void Rewriter::EraseDeadOps(absl::FunctionRef<void(mlir::Operation*)> on_erase) 
   llvm::SmallDenseSet<mlir::Operation*, 16> erased;
   while (!maybe_dead_.empty()) {
     mlir::Operation* op = maybe_dead_.pop_back_val();
-    if (erased.contains(op) || !op->use_empty() || !(replaced_.contains(op) || IsDead(op)))
+    if (erased.contains(op) || !op->use_empty() || !(replaced_.contains(op) || IsDead(op))) {
       continue;
+    }
     op->walk([&](mlir::Operation* inner) {
       for (mlir::Value operand : inner->getOperands()) {
         if (mlir::Operation* producer = operand.getDefiningOp()) maybe_dead_.push_back(producer);
@@ -171,8 +87,9 @@ class RuleDriver {
   static constexpr int64_t kMaxChangesPerOp = 64;
 
   bool Visit(mlir::Operation* op) {
-    if (IsDead(op))
+    if (IsDead(op)) {
       return Try(op, [](auto* dead, Rewriter& rewriter) { return rewriter.Erase(dead); });
+    }
     return llvm::any_of(rules_, [&](Rule rule) { return Try(op, rule); });
   }
 

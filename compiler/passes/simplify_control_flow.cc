@@ -1,5 +1,5 @@
 // Takes constant branches, and stops values from travelling through control flow for nothing.
-#include "compiler/import/import.h"
+#include "compiler/ir/resources.h"
 #include "compiler/passes/simplify.h"
 #include "llvm/ADT/BitVector.h"
 

@@ -2,6 +2,7 @@
 #include "compiler/tfl/lower.h"
 #include "compiler/ir/functions.h"
 #include "compiler/ir/locations.h"
+#include "compiler/ir/signatures.h"
 #include "compiler/quant/node.h"
 #include "compiler/quant/quant.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -33,11 +34,20 @@ bool IsLowerable(mlir::Type type) {
           (!shape || shape->rank() <= Shape::kMaxRank));
 }
 
+// Blocks come in any order, so among several an op could be erased as dead before its turn.
+bool IsInOrder(mlir::Operation* op) {
+  for (; op->getParentRegion() != nullptr; op = op->getParentOp()) {
+    if (!op->getParentRegion()->hasOneBlock()) return false;
+  }
+  return true;
+}
+
 // Changes the types of all the values that are defined inside `root`.
 void ConvertTypesInside(mlir::Operation* root, mlir::Type (*convert)(mlir::Type)) {
   root->walk([&](mlir::Block* block) {
-    for (mlir::Value argument : block->getArguments())
+    for (mlir::Value argument : block->getArguments()) {
       argument.setType(convert(argument.getType()));
+    }
     for (mlir::Operation& op : *block) {
       for (mlir::Value result : op.getResults()) result.setType(convert(result.getType()));
       if (auto function = llvm::dyn_cast<FuncOp>(op)) {
@@ -53,7 +63,7 @@ void ConvertTypesInside(mlir::Operation* root, mlir::Type (*convert)(mlir::Type)
 Lowered Repeat(Node& node) {
   TENON_RETURN_IF_ERROR(node.ExpectAllOperands());
   return std::optional<Values>(
-      node.Recreate(node.op()->getName().getStringRef(), node.operands(), node.ResultTypes())
+      node.Respell(node.op()->getName().getStringRef(), node.operands(), node.ResultTypes())
           ->getResults());
 }
 
@@ -92,7 +102,7 @@ mlir::Value MultiplyStored(Node& node) {
     centred.push_back(node.Build("Sub", {node.Build("Cast", node[i], {}, DType::kInt32), zero}));
   }
   mlir::Operation* product =
-      node.Recreate(node.op()->getName().getStringRef(), centred, {DType::kInt32});
+      node.Respell(node.op()->getName().getStringRef(), centred, {DType::kInt32});
   return result->Requantize(product->getResult(0), *sums, node);
 }
 
@@ -130,7 +140,7 @@ Lowered LowerCall(Node& node, const mlir::SymbolTable& symbols) {
     if (kFloatTypes.contains(DTypeOf(callee.getArgumentTypes()[i]))) node.Dequantize(i);
   }
   return std::optional<Values>(
-      node.Recreate("tf.PartitionedCall", node.operands(), DTypesOf(callee.getResultTypes()))
+      node.Respell("tf.PartitionedCall", node.operands(), DTypesOf(callee.getResultTypes()))
           ->getResults());
 }
 
@@ -140,8 +150,9 @@ Lowered LowerTfOp(Node& node, const mlir::SymbolTable& symbols) {
   if (Is(op, "Const")) return Single(LowerStoredConstant(node));
   if (Is(op, "PartitionedCall")) return LowerCall(node, symbols);
   const OpDef* def = DefOf(op);
-  if (def == nullptr)
+  if (def == nullptr) {
     return OpName(op).starts_with("Uniform") ? LowerUniformOp(node) : LowerRangeOp(node);
+  }
   const bool ignores_scales = EffectsOf(op) != Effects::kNone || def->reads_only_shapes() ||
                               llvm::StringRef(OpName(op)).contains_insensitive("quantize") ||
                               IsAnyOf(op, {"Bitcast", "Cast", "Fill", "IdentityN"});
@@ -177,14 +188,13 @@ absl::Status GiveResults(Node& node, Values values) {
       return InvalidArgument("result ", i, " is ", DTypeOf(result), ", but must be ",
                              DTypeOf(values[i]));
     }
-    if (RankOf(result) >= 0 && !IsConstant(values[i])) values[i].setType(result.getType());
   }
-  op->replaceAllUsesWith(values);
+  node.Replace(op, values);
   return absl::OkStatus();
 }
 
-// Whether the op has been replaced, and can be erased.
-absl::StatusOr<bool> Replace(const TypedOp& typed, const mlir::SymbolTable& symbols) {
+// The op is erased, unless it stays or there is an error.
+absl::Status Replace(const TypedOp& typed, const mlir::SymbolTable& symbols) {
   Node node(typed);
   Lowered lowered = Lower(node, symbols);
   TENON_RETURN_IF_ERROR(node.attribute_status());
@@ -192,14 +202,13 @@ absl::StatusOr<bool> Replace(const TypedOp& typed, const mlir::SymbolTable& symb
     // Under this name, the list of what is unsupported says which form of the op is.
     const std::string name =
         Cat(typed.op->getName().getStringRef().str(), ' ', lowered.status().message());
-    typed.op->replaceAllUsesWith(
-        node.Recreate(name, typed.op->getOperands(), DTypesOf(typed.op->getResultTypes())));
-    return true;
+    mlir::Operation* unsupported =
+        node.Recreate(typed.op, name, typed.op->getOperands(), typed.op->getResultTypes());
+    node.Replace(typed.op, unsupported->getResults());
+    return absl::OkStatus();
   }
   TENON_ASSIGN_OR_RETURN(std::optional<Values> values, std::move(lowered));
-  if (!values) return false;
-  TENON_RETURN_IF_ERROR(GiveResults(node, *std::move(values)));
-  return true;
+  return values ? GiveResults(node, *std::move(values)) : absl::OkStatus();
 }
 
 }  // namespace
@@ -214,8 +223,9 @@ absl::Status LowerQuantizedAndTfl(mlir::ModuleOp module) {
   });
   std::vector<TypedOp> ops;
   module.walk([&](mlir::Operation* op) {
-    if (IsIn(op, {"tfl"}) || IsQuant(op) || !SignatureOf(OpName(op)).empty() ||
+    if (IsIn(op, {"tfl"}) || IsQuant(op) || FamilyOf(OpName(op)) == OpFamily::kQuantized ||
         ((IsHlo(op) || IsIn(op, {"tf"})) && HasQuantizedTypes(op))) {
+      if (!IsInOrder(op)) return;
       ops.push_back(
           {op, llvm::to_vector(op->getOperandTypes()), llvm::to_vector(op->getResultTypes())});
     }
@@ -229,9 +239,7 @@ absl::Status LowerQuantizedAndTfl(mlir::ModuleOp module) {
         !llvm::all_of(op->getResultTypes(), IsLowerable) || !op->getParentOfType<FuncOp>()) {
       continue;
     }
-    const absl::StatusOr<bool> replaced = Replace(typed, symbols);
-    if (!replaced.ok()) return At(op, replaced.status());
-    if (*replaced) op->erase();
+    if (const absl::Status status = Replace(typed, symbols); !status.ok()) return At(op, status);
   }
   tfl::EraseAbsentValues(module);
   return absl::OkStatus();

@@ -61,8 +61,9 @@ bool NarrowProduct(mlir::Operation* op, Rewriter& rewriter) {
   if (!a || !b) return false;
   Attributes attributes;
   if (Is(op, "Conv2D")) {
-    if (Attr<std::string>(op, "data_format") != "NHWC" || RankOf(op->getResult(0)) != 4)
+    if (Attr<std::string>(op, "data_format") != "NHWC" || RankOf(op->getResult(0)) != 4) {
       return false;
+    }
     attributes = DecodeAttributes(*DefOf(op), op->getAttrDictionary()).value_or(Attributes());
     std::erase_if(attributes, [](const Attribute& given) { return given.name == "data_format"; });
   } else {
@@ -95,7 +96,7 @@ bool PackWeights(mlir::Operation* op, Rewriter& rewriter) {
     return false;
   }
   if (Attr<bool>(op, "adj_y")) {
-    op->setOperand(1, rewriter.Build("Transpose", {op->getOperand(1), rewriter.IntVector({1, 0})}));
+    op->setOperand(1, rewriter.Transpose(op->getOperand(1), {1, 0}));
     op->removeAttr("adj_y");
     return true;
   }
@@ -106,9 +107,8 @@ bool PackWeights(mlir::Operation* op, Rewriter& rewriter) {
   PackIntegerPanels(weights->dtype(), weights->data(), shape.Product(0, shape.rank() - 1),
                     shape.back(), *groups, packed->mutable_data());
   op->setOperand(1, rewriter.Constant(*packed));
-  mlir::Builder builder(op);
-  op->setAttr("packed", builder.getBoolAttr(true));
-  if (convolves) op->setAttr("groups", builder.getI64IntegerAttr(*groups));
+  op->setAttr("packed", rewriter.getBoolAttr(true));
+  if (convolves) op->setAttr("groups", rewriter.getI64IntegerAttr(*groups));
   return true;
 }
 

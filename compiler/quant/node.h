@@ -6,11 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "compiler/ir/attributes.h"
 #include "compiler/quant/quantization.h"
 
 namespace tenon::compiler::quant {
-
-using Values = llvm::SmallVector<mlir::Value>;
 
 // An op whose values now have their storage types, and the types that they had.
 struct TypedOp {
@@ -19,7 +18,8 @@ struct TypedOp {
   llvm::SmallVector<mlir::Type> result_types;
 };
 
-class Node : public Rewriter {
+// What is wrong with its attributes is noted in attribute_status(), and checked after the lowering.
+class Node : public Rewriter, public AttributeReader {
  public:
   explicit Node(const TypedOp& typed);
 
@@ -49,26 +49,16 @@ class Node : public Rewriter {
   void Express();
   std::vector<DType> ResultTypes() const;
 
-  // An attribute that is malformed, or absent without a default, is noted in attribute_status().
-  // Its value is then harmless.
-  int64_t Int(llvm::StringRef name, std::optional<int64_t> absent = std::nullopt);
-  bool Flag(llvm::StringRef name) { return Int(name, 0) != 0; }
-  float Float(llvm::StringRef name, std::optional<float> absent = std::nullopt);
-  std::string Text(llvm::StringRef name, const char* absent = nullptr);
-  std::vector<int64_t> IntList(llvm::StringRef name);  // Empty if it is absent.
   const absl::Status& attribute_status() const { return attribute_status_; }
 
   // A scalar of the element type of `like`.
-  mlir::Value Number(float value, mlir::Value like);
-  mlir::Value Transpose(mlir::Value value, const Ints& axes);
+  mlir::Value Number(double value, mlir::Value like) { return Scalar(value, DTypeOf(like)); }
 
-  // An op called `name` with the attributes of this one, and its regions, which it takes.
-  mlir::Operation* Recreate(llvm::StringRef name, mlir::ValueRange operands,
-                            const std::vector<DType>& dtypes);
+  // An op with the attributes of this one, and its regions, which it takes.
+  mlir::Operation* Respell(const llvm::Twine& full_name, mlir::ValueRange operands,
+                           const std::vector<DType>& dtypes);
 
  private:
-  void Refuse(llvm::StringRef name, const char* kind);
-
   mlir::Operation* op_;
   Values operands_;
   std::vector<std::optional<Quantization>> operand_quantizations_;

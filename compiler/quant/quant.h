@@ -2,8 +2,6 @@
 #ifndef TENON_COMPILER_QUANT_QUANT_H_
 #define TENON_COMPILER_QUANT_QUANT_H_
 
-#include <string_view>
-
 #include "mlir/IR/BuiltinOps.h"
 #include "tenon/status.h"
 
@@ -13,9 +11,6 @@ namespace tenon::compiler::quant {
 // uniform-quantized arithmetic by tf ops. Any other op on quantized types then works on floats,
 // unless it only moves elements. What Tenon lacks stays, for CheckSupported to list.
 absl::Status LowerQuantizedAndTfl(mlir::ModuleOp module);
-
-// The results of a tf op that it replaces, as a signature lists them; empty for any other op.
-std::string_view SignatureOf(std::string_view op);
 
 // Turns int32 products of widened 8-bit operands into integer products, and packs their weights.
 absl::Status NarrowProducts(mlir::ModuleOp module);

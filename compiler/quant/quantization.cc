@@ -23,10 +23,6 @@ mlir::Value ParameterConstant(const std::vector<T>& values, bool is_vector, Rewr
       mlir::DenseElementsAttr::get(llvm::cast<mlir::ShapedType>(type), llvm::ArrayRef(values)));
 }
 
-mlir::Value CastTo(DType dtype, mlir::Value value, Rewriter& rewriter) {
-  return DTypeOf(value) == dtype ? value : rewriter.Build("Cast", value, {}, dtype);
-}
-
 mlir::Type WithElements(mlir::Type type, DType Quantization::* which) {
   const std::optional<Quantization> quantization = Quantization::Of(type);
   return quantization ? TensorTypeOf(type.getContext(), *quantization.*which, ShapeOf(type)) : type;
@@ -72,13 +68,12 @@ mlir::Value Quantization::Dequantize(mlir::Value stored, Rewriter& rewriter) con
   const mlir::Value real =
       rewriter.Build("UniformDequantize", {stored, Scales(rewriter), ZeroPoints(rewriter)},
                      {{"quantization_axis", axis}}, DType::kFloat32);
-  return CastTo(expressed, real, rewriter);
+  return rewriter.Cast(real, expressed);
 }
 
 mlir::Value Quantization::Quantize(mlir::Value real, bool ties_to_even, Rewriter& rewriter) const {
   return rewriter.Build(
-      "_Quantize",
-      {CastTo(DType::kFloat32, real, rewriter), Scales(rewriter), ZeroPoints(rewriter)},
+      "_Quantize", {rewriter.Cast(real, DType::kFloat32), Scales(rewriter), ZeroPoints(rewriter)},
       {{"quantization_axis", axis},
        {"quantization_min_val", min},
        {"quantization_max_val", max},
@@ -140,7 +135,7 @@ mlir::Value HybridProduct::Finish(mlir::Value sums, int rank, mlir::Value weight
 }
 
 mlir::Value ZerosFor(mlir::Value scales, Rewriter& rewriter) {
-  return CastTo(DType::kInt32, rewriter.Build("ZerosLike", scales), rewriter);
+  return rewriter.Cast(rewriter.Build("ZerosLike", scales), DType::kInt32);
 }
 
 }  // namespace tenon::compiler::quant

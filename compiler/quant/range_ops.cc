@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "compiler/quant/node.h"
-#include "compiler/quant/quant.h"
 
 namespace tenon::compiler::quant {
 namespace {
@@ -169,53 +168,35 @@ Values Pool(Node& node, std::string_view op) {
   return InSameRange(node, node.Build("Cast", pooled, {}, DTypeOf(node[0])));
 }
 
+// compiler/ir/signatures.cc lists their results.
 struct RangeOp {
   std::string_view name;
   int operands;
-  std::string_view results;  // As a signature lists them.
   Values (*lower)(Node&);
 };
 
-constexpr std::string_view kPooled = "-> output: T, min_output: float32, max_output: float32";
-constexpr std::string_view kBytes = "-> output: uint8, output_min: float32, output_max: float32";
-constexpr std::string_view kElements = "-> z: int32, min_z: float32, max_z: float32";
-constexpr std::string_view kActivations =
-    "-> activations: out_type=uint8, min_activations: float32, max_activations: float32";
-
 constexpr RangeOp kRangeOps[] = {
-    {"QuantizeDownAndShrinkRange", 3, kBytes, ShrinkRange},
-    {"QuantizedAdd", 6, kElements, [](Node& node) { return Sum(node, "AddV2", 1 << 14); }},
-    {"QuantizedAvgPool", 3, kPooled, [](Node& node) { return Pool(node, "AvgPool"); }},
-    {"QuantizedBiasAdd", 6, "-> output: int32, min_out: float32, max_out: float32",
-     [](Node& node) { return Sum(node, "BiasAdd", 1 << 17); }},
-    {"QuantizedConv2D", 6, "-> output: int32, min_output: float32, max_output: float32", Conv2D},
-    {"QuantizedMatMul", 6, "-> out: int32, min_out: float32, max_out: float32", MatMul},
-    {"QuantizedMaxPool", 3, kPooled, [](Node& node) { return Pool(node, "MaxPool"); }},
-    {"QuantizedMul", 6, kElements, [](Node& node) { return Product(node, "Mul", {}); }},
-    {"QuantizedRelu", 3, kActivations, [](Node& node) { return Relu(node, std::nullopt); }},
-    {"QuantizedRelu6", 3, kActivations, [](Node& node) { return Relu(node, 6); }},
-    {"QuantizedReshape", 4, "-> output: T, output_min: float32, output_max: float32",
+    {"QuantizeDownAndShrinkRange", 3, ShrinkRange},
+    {"QuantizedAdd", 6, [](Node& node) { return Sum(node, "AddV2", 1 << 14); }},
+    {"QuantizedAvgPool", 3, [](Node& node) { return Pool(node, "AvgPool"); }},
+    {"QuantizedBiasAdd", 6, [](Node& node) { return Sum(node, "BiasAdd", 1 << 17); }},
+    {"QuantizedConv2D", 6, Conv2D},
+    {"QuantizedMatMul", 6, MatMul},
+    {"QuantizedMaxPool", 3, [](Node& node) { return Pool(node, "MaxPool"); }},
+    {"QuantizedMul", 6, [](Node& node) { return Product(node, "Mul", {}); }},
+    {"QuantizedRelu", 3, [](Node& node) { return Relu(node, std::nullopt); }},
+    {"QuantizedRelu6", 3, [](Node& node) { return Relu(node, 6); }},
+    {"QuantizedReshape", 4,
      [](Node& node) { return InSameRange(node, node.Build("Reshape", {node[0], node[1]})); }},
-    {"RequantizationRange", 3, "-> output_min: float32, output_max: float32", UsedRange},
-    {"Requantize", 5, kBytes, [](Node& node) { return ToBytes(node, node[3], node[4]); }},
+    {"RequantizationRange", 3, UsedRange},
+    {"Requantize", 5, [](Node& node) { return ToBytes(node, node[3], node[4]); }},
 };
-
-const RangeOp* FindRangeOp(std::string_view name) {
-  const RangeOp* found = std::ranges::find(kRangeOps, name, &RangeOp::name);
-  return found == std::end(kRangeOps) ? nullptr : found;
-}
 
 }  // namespace
 
-std::string_view SignatureOf(std::string_view op) {
-  if (const RangeOp* found = FindRangeOp(op)) return found->results;
-  if (!op.starts_with("UniformQuantized")) return {};
-  return op.ends_with("Hybrid") ? "-> float32" : "-> int32";
-}
-
 Lowered LowerRangeOp(Node& node) {
-  const RangeOp* found = FindRangeOp(OpName(node.op()));
-  if (found == nullptr) return std::optional<Values>();
+  const RangeOp* found = std::ranges::find(kRangeOps, OpName(node.op()), &RangeOp::name);
+  if (found == std::end(kRangeOps)) return std::optional<Values>();
   if (node.num_operands() != found->operands) {
     return InvalidArgument("cannot have ", node.num_operands(), " operands");
   }

@@ -2,7 +2,6 @@
 #include <numeric>
 
 #include "compiler/quant/node.h"
-#include "protozero/pbf_reader.hpp"
 
 namespace tenon::compiler::quant {
 namespace {
@@ -116,40 +115,27 @@ struct Layouts {
 };
 
 // From a serialized UniformQuantizedConvolutionDimensionNumbersAttr.
-absl::StatusOr<Layouts> ParseLayouts(const std::string& serialized) {
-  constexpr uint32_t kFields = 9;
-  std::array<Ints, kFields + 1> fields;
-  try {
-    for (protozero::pbf_reader reader(serialized); reader.next();) {
-      if (reader.tag() > kFields) {
-        reader.skip();
-      } else if (Ints& field = fields[reader.tag()];
-                 reader.wire_type() == protozero::pbf_wire_type::length_delimited) {
-        for (int64_t axis : reader.get_packed_int64()) field.push_back(axis);
-      } else if (reader.wire_type() == protozero::pbf_wire_type::varint) {
-        field.push_back(reader.get_int64());
-      } else {
-        return InvalidArgument("field ", reader.tag(), " of dimension_numbers is not an integer");
-      }
-    }
-  } catch (const protozero::exception& error) {
-    return InvalidArgument("dimension_numbers is damaged: ", error.what());
-  }
-  const auto one = [&](int field) { return fields[field].empty() ? 0 : fields[field].back(); };
+Layouts ParseLayouts(Node& node) {
+  const std::vector<List> fields = node.IntFields("dimension_numbers", 9);
+  const auto one = [&](int number) {
+    return fields[number - 1].empty() ? 0 : fields[number - 1].back();
+  };
+  const auto all = [&](int number) {
+    return Ints(fields[number - 1].begin(), fields[number - 1].end());
+  };
   const auto images = [&](int batch, int feature, int spatial) {
-    Ints axes = fields[spatial];
+    Ints axes = all(spatial);
     axes.insert(axes.begin(), one(batch));
     axes.push_back(one(feature));
     return axes;
   };
-  Ints kernel = fields[6];
+  Ints kernel = all(6);
   kernel.insert(kernel.end(), {one(4), one(5)});
-  return Layouts{images(1, 2, 3), kernel, images(7, 8, 9)};
+  return {images(1, 2, 3), kernel, images(7, 8, 9)};
 }
 
 absl::StatusOr<Layouts> LayoutsOf(Node& node) {
-  const std::string serialized = node.Text("dimension_numbers", "");
-  if (!serialized.empty()) return ParseLayouts(serialized);
+  if (!node.Text("dimension_numbers", "").empty()) return ParseLayouts(node);
   const int rank = std::max(RankBehind(node[0]), RankBehind(node[1]));
   if (rank < 0) return Unimplemented("without dimension_numbers, on operands of unknown rank");
   Ints spatial(std::max(rank - 2, 0));

@@ -53,7 +53,7 @@ void MakeDenseLayer(mlir::Operation* product) {
   Rewriter rewriter(product);
   mlir::Value matrix = product->getOperand(1);
   if (Attr<bool>(product, is_plain ? "transpose_b" : "adj_y")) {
-    matrix = rewriter.Build("Transpose", {matrix, rewriter.IntVector({1, 0})});
+    matrix = rewriter.Transpose(matrix, {1, 0});
   }
   const Shape shape = ShapeOf(matrix).value_or(Shape{0, 0});
   if (shape.num_elements() <= 0) return;
@@ -141,18 +141,14 @@ class Mover {
     } while (names_.contains(name));
     Rewriter rewriter(&initializer_.front().back());
     rewriter.SetLocation(value.getLoc());
-    const auto variable = [&] {
-      return rewriter.BuildOp("VarHandleOp", {}, {{"shared_name", name}}, {DType::kResource})
-          ->getResult(0);
-    };
-    rewriter.BuildOp("AssignVariableOp", {variable(), value}, {}, {});
+    rewriter.BuildOp("AssignVariableOp", {rewriter.Variable(name), value}, {}, {});
     llvm::SmallDenseMap<mlir::Block*, mlir::Value> reads;
     for (mlir::OpOperand* use : uses) {
       mlir::Block* block = OutermostBlockOf(use->getOwner());
       mlir::Value& read = reads[block];
       if (!read) {
         rewriter.InsertBefore(&block->front());
-        read = rewriter.Build("ReadVariableOp", variable(), {}, DTypeOf(value));
+        read = rewriter.Build("ReadVariableOp", rewriter.Variable(name), {}, DTypeOf(value));
         read.setType(value.getType());
       }
       use->set(read);

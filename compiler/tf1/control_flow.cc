@@ -160,27 +160,12 @@ class Emitter {
     if (llvm::isa<LoopCondOp>(node)) node->getResult(0).replaceAllUsesWith(node->getOperand(0));
     auto island = llvm::dyn_cast<IslandOp>(node);
     if (!island || (IsCopy(WrappedBy(node)) && node->getResult(0).use_empty())) return;
-    mlir::Block& block = *island.getBody();
-    while (&block.front() != &block.back()) block.front().moveBefore(before);
-    island.getOutputs().replaceAllUsesWith(DataOperands(&block.back()));
+    HoistBody(*island.getBody(), before);
+    island.getOutputs().replaceAllUsesWith(DataOperands(&island.getBody()->back()));
   }
 
   static mlir::Value PositionOf(mlir::OpOperand& input, mlir::Operation* before) {
-    return Builder(before).Scalar(static_cast<int32_t>(input.getOperandNumber()));
-  }
-
-  // Gives the region a block that ends with an empty Yield, which is the result.
-  static mlir::Operation* Open(mlir::Region& region, mlir::Operation* owner) {
-    return Builder(region.emplaceBlock(), owner->getLoc()).Op("Yield", {});
-  }
-
-  static mlir::Operation* Create(mlir::Operation* chooser, mlir::Operation* before,
-                                 std::string_view name, mlir::ValueRange operands,
-                                 mlir::ValueRange results, size_t num_regions) {
-    std::vector<mlir::Region> regions(num_regions);
-    mlir::Operation* op = Builder(before).RegionOp(name, operands, results.getTypes(), regions);
-    op->setLoc(chooser->getLoc());
-    return op;
+    return Builder(before).IntScalar(input.getOperandNumber());
   }
 
   absl::Status EmitConditional(const Step& step, mlir::Operation* before) {
@@ -192,13 +177,16 @@ class Emitter {
     }
     mlir::Operation* chooser = step.fork->chooser;
     const bool is_if = llvm::isa<SwitchOp>(chooser);
-    const llvm::SmallVector<mlir::Value> results(merged.begin(), merged.end());
-    mlir::Operation* op = Create(chooser, before, is_if ? "IfRegion" : "CaseRegion",
-                                 chooser->getOperand(1), results, step.sides.size());
+    const Values results(merged.begin(), merged.end());
+    Builder builder(before);
+    builder.SetLocation(chooser->getLoc());
+    mlir::Operation* op =
+        builder.Create(is_if ? "IfRegion" : "CaseRegion", chooser->getOperand(1),
+                       mlir::ValueRange(results).getTypes(), {}, step.sides.size());
     for (const auto [side, members] : llvm::enumerate(step.sides)) {
-      mlir::Operation* yield = Open(op->getRegion(is_if ? 1 - side : side), op);
+      mlir::Operation* yield = builder.OpenRegion(op->getRegion(is_if ? 1 - side : side));
       TENON_RETURN_IF_ERROR(EmitSide(members, yield));
-      llvm::SmallVector<mlir::Value> values;
+      Values values;
       for (mlir::OpResult result : merged) {
         mlir::OpOperand& input = *scoped_.merged_inputs.at(result.getOwner())[side];
         values.push_back(result.getResultNumber() == 0 ? input.get() : PositionOf(input, yield));
@@ -211,19 +199,21 @@ class Emitter {
 
   absl::Status EmitLoop(const Step& step, mlir::Operation* before) {
     const Scope& scope = *step.fork;
-    llvm::SmallVector<mlir::Value> firsts;
-    llvm::SmallVector<mlir::Value> variables;
+    Values firsts;
+    Values variables;
     for (MergeOp merge : scope.variables) {
       firsts.push_back(InputsOfVariable(merge).first);
       variables.push_back(merge.getResult(0));
     }
-    mlir::Operation* loop = Create(scope.chooser, before, "WhileRegion", firsts, variables, 2);
-    mlir::Operation* test = Open(loop->getRegion(0), loop);
-    mlir::Operation* next = Open(loop->getRegion(1), loop);
-    for (mlir::Value variable : variables) {
-      next->getBlock()->addArgument(variable.getType(), variable.getLoc());
-      variable.replaceAllUsesWith(
-          test->getBlock()->addArgument(variable.getType(), variable.getLoc()));
+    Builder builder(before);
+    builder.SetLocation(scope.chooser->getLoc());
+    mlir::Operation* loop = builder.Create(
+        "WhileRegion", firsts, mlir::ValueRange(variables).getTypes(), {}, /*num_regions=*/2);
+    mlir::Operation* test = builder.OpenRegion(loop->getRegion(0), loop->getResultTypes());
+    mlir::Operation* next = builder.OpenRegion(loop->getRegion(1), loop->getResultTypes());
+    for (auto [variable, argument] : llvm::zip(variables, test->getBlock()->getArguments())) {
+      argument.setLoc(variable.getLoc());
+      variable.replaceAllUsesWith(argument);
     }
     TENON_RETURN_IF_ERROR(EmitSide(step.sides.front(), test));
     test->setOperands(scope.chooser->getOperand(0));

@@ -1,9 +1,9 @@
 // A reference stands for its variable until an op that takes a plain value reads it. An Identity
 // passes it on too: TensorFlow's shares the variable's memory, so that later updates show through.
 // An Assign that may change the shape gives the variable new memory, so then an Identity reads.
-#include "compiler/import/import.h"
 #include "compiler/ir/builder.h"
-#include "compiler/tf1/check_signature.h"
+#include "compiler/ir/resources.h"
+#include "compiler/ir/signatures.h"
 #include "compiler/tf1/tf1.h"
 
 namespace tenon::compiler::tf1 {
@@ -15,7 +15,7 @@ bool MakesVariable(mlir::Operation* op) {
 
 // The op that does to resource variables what an op does to references; empty if there is none.
 std::string ResourceOpFor(std::string_view name) {
-  if (SignatureOf(name).empty()) return "";
+  if (FamilyOf(name) != OpFamily::kReference) return "";
   if (name == "IsVariableInitialized") return "VarIsInitializedOp";
   if (name.starts_with("Assign")) return Cat(name, "VariableOp");
   const bool is_prefixed = name.starts_with("Scatter") || name.starts_with("Apply") ||
@@ -44,8 +44,7 @@ class ReferenceConverter {
     if ((!IsCopy(op) && !TakesReference(op)) || op->getNumResults() != 1) return;
     const mlir::Value result = op->getResult(0);
     if (!IsCopy(op) || written_.contains(result)) written_.insert(op->getOperand(0));
-    const auto validates = op->getAttrOfType<mlir::BoolAttr>("validate_shape");
-    if ((validates && !validates.getValue()) || reshaped_.contains(result)) {
+    if (!AttributeReader(op).Flag("validate_shape", true) || reshaped_.contains(result)) {
       reshaped_.insert(op->getOperand(0));
     }
   }
@@ -87,14 +86,14 @@ class ReferenceConverter {
   absl::Status MakeHandle(mlir::Operation* op) {
     TENON_RETURN_IF_ERROR(CheckSignature(op));
     Builder builder(op);
-    mlir::NamedAttrList attributes(op->getAttrDictionary());
-    attributes.set("use_node_name_sharing", builder.getBoolAttr(true));
+    const mlir::Type type = TensorTypeOf(op->getContext(), DType::kResource, Shape{});
+    mlir::Operation* handle = builder.Recreate(op, "tf.VarHandleOp", {}, type);
+    handle->setAttr("use_node_name_sharing", builder.getBoolAttr(true));
     if (Is(op, "TemporaryVariable")) {
-      attributes.set("shared_name", builder.getStringAttr(kAnonymousName));
+      handle->setAttr("shared_name", builder.getStringAttr(kAnonymousName));
     }
-    handles_[op->getResult(0)] =
-        builder.Op("VarHandleOp", {}, builder.ScalarType(DType::kResource), attributes)
-            ->getResult(0);
+    if (MakesUnnamedResource(handle)) NameResource(handle, "");
+    handles_[op->getResult(0)] = handle->getResult(0);
     replaced_.push_back(op);
     return absl::OkStatus();
   }
@@ -108,7 +107,8 @@ class ReferenceConverter {
     for (mlir::OpOperand& operand : op->getOpOperands().drop_front(first)) {
       const mlir::Value handle = handles_.lookup(operand.get());
       if (!handle) continue;
-      operand.set(Builder(op).Op("ReadVariableOp", handle, operand.get().getType())->getResult(0));
+      operand.set(
+          Builder(op).Create("ReadVariableOp", handle, operand.get().getType())->getResult(0));
     }
   }
 
@@ -116,7 +116,7 @@ class ReferenceConverter {
     TENON_RETURN_IF_ERROR(CheckSignature(op));
     const unsigned num_references = Is(op, "ApplyAdam") ? 3 : 1;
     ReadOperands(op, num_references);
-    llvm::SmallVector<mlir::Value> operands = op->getOperands();
+    Values operands = op->getOperands();
     for (unsigned i = 0; i < num_references; ++i) {
       operands[i] = handles_.lookup(operands[i]);
       if (operands[i]) continue;
@@ -128,10 +128,10 @@ class ReferenceConverter {
       attributes.set("validate_shape", builder.getBoolAttr(true));
     }
     if (IsAnyOf(op, {"IsVariableInitialized", "CountUpTo"})) {
-      op->replaceAllUsesWith(builder.Op(name, operands, op->getResultTypes(), attributes));
+      op->replaceAllUsesWith(builder.Create(name, operands, op->getResultTypes(), attributes));
       replaced_.push_back(op);
     } else {
-      builder.Op(name, operands, {}, attributes);
+      builder.Create(name, operands, {}, attributes);
       PassOn(op);
     }
     return absl::OkStatus();
@@ -148,8 +148,9 @@ class ReferenceConverter {
 absl::Status ConvertReferences(mlir::ModuleOp module) {
   std::vector<mlir::Operation*> ops;
   module.walk<mlir::WalkOrder::PreOrder>([&](mlir::Operation* op) { ops.push_back(op); });
-  if (llvm::none_of(ops, MakesVariable) && llvm::none_of(ops, WritesConstant))
+  if (llvm::none_of(ops, MakesVariable) && llvm::none_of(ops, WritesConstant)) {
     return absl::OkStatus();
+  }
   ReferenceConverter converter;
   for (mlir::Operation* op : llvm::reverse(ops)) converter.Survey(op);
   for (mlir::Operation* op : ops) TENON_RETURN_IF_ERROR(converter.Visit(op));

@@ -3,8 +3,9 @@
 #include "compiler/ir/attributes.h"
 #include "compiler/ir/builder.h"
 #include "compiler/ir/functions.h"
+#include "compiler/ir/locations.h"
 #include "compiler/ir/regions.h"
-#include "compiler/tf1/check_signature.h"
+#include "compiler/ir/signatures.h"
 #include "compiler/tf1/tf1.h"
 
 namespace tenon::compiler::tf1 {
@@ -13,8 +14,7 @@ namespace {
 // The op's name without its version; empty unless it works on an array or a stack.
 std::string_view KindOf(mlir::Operation* op) {
   std::string_view name = OpName(op);
-  if (!name.starts_with("TensorArray") && !name.starts_with("Stack")) return "";
-  if (SignatureOf(name).empty()) return "";
+  if (FamilyOf(name) != OpFamily::kArray) return "";
   if (name.ends_with("V2") || name.ends_with("V3")) name.remove_suffix(2);
   return name;
 }
@@ -45,29 +45,19 @@ mlir::Operation* ArrayOf(mlir::Operation* op) {
   return MakesArray(maker) && op->getOperand(0) == maker->getResult(0) ? maker : nullptr;
 }
 
-// Unlike ConstantInt, it never unpacks a large constant, which has not been checked yet.
-std::optional<int64_t> ScalarConstant(mlir::Value value) {
-  if (!IsConstant(value)) return std::nullopt;
-  const auto scalar = value.getDefiningOp()->getAttrOfType<mlir::DenseIntElementsAttr>("value");
-  if (!scalar || scalar.getType().getRank() != 0) return std::nullopt;
-  return scalar.getSplatValue<llvm::APInt>().trySExtValue();
-}
-
 // An element_shape operand, as lists take it.
 mlir::Value ShapeOperand(Builder& builder, const PartialShape& shape) {
-  if (!shape) return builder.Scalar(int32_t{-1});
-  return builder.Constant(builder.getI64TensorAttr({shape->begin(), shape->end()}));
+  if (!shape) return builder.IntScalar(-1);
+  return builder.IntVector(Ints(shape->begin(), shape->end()), DType::kInt64);
 }
 
-PartialShape ShapeAttribute(mlir::Operation* op, llvm::StringRef name) {
-  const mlir::Attribute shape = op->getAttr(name);
-  return shape ? DecodeShape(shape) : std::nullopt;
+mlir::Value ElementShapeOf(mlir::Operation* op, Builder& builder) {
+  return ShapeOperand(builder, DecodeShape(op->getAttr("element_shape")));
 }
 
-bool Grows(mlir::Operation* array) {
-  const auto is_dynamic = array->getAttrOfType<mlir::BoolAttr>("dynamic_size");
-  return is_dynamic && is_dynamic.getValue();
-}
+mlir::Value Flow(Builder& builder) { return builder.Scalar(0, DType::kFloat32); }
+
+bool Grows(mlir::Operation* array) { return AttributeReader(array).Flag("dynamic_size"); }
 
 class ArrayConverter {
  public:
@@ -127,7 +117,7 @@ class ArrayConverter {
   absl::Status ConvertControlFlow(mlir::Operation* op) {
     const auto arrays = changed_by_.lookup(op).takeVector();
     const bool is_loop = Is(op, "WhileRegion");
-    llvm::SmallVector<mlir::Value> before;
+    Values before;
     for (mlir::Operation* array : arrays) {
       before.push_back(lists_.lookup(array));
       if (!before.back()) return At(op, InvalidArgument("an array is made after it"));
@@ -144,11 +134,12 @@ class ArrayConverter {
       }
     }
     if (arrays.empty()) return absl::OkStatus();
-    llvm::SmallVector<mlir::Value> operands = op->getOperands();
+    Values operands = op->getOperands();
     if (is_loop) operands.append(before);
     llvm::SmallVector<mlir::Type> types(op->getResultTypes());
     llvm::append_range(types, mlir::ValueRange(before).getTypes());
-    mlir::Operation* wider = Builder(op).RegionOp(OpName(op), operands, types, op->getRegions());
+    mlir::Operation* wider =
+        Builder(op).Recreate(op, op->getName().getStringRef(), operands, types);
     op->replaceAllUsesWith(wider->getResults().drop_back(arrays.size()));
     for (const auto [array, list] :
          llvm::zip(arrays, wider->getResults().take_back(arrays.size()))) {
@@ -160,14 +151,14 @@ class ArrayConverter {
 
   void MakeList(mlir::Operation* op) {
     Builder builder(op);
-    const mlir::Value shape = ShapeOperand(builder, ShapeAttribute(op, "element_shape"));
-    const mlir::Value size =
-        op->getNumOperands() > 0 ? op->getOperand(0) : builder.Scalar(int32_t{-1});
-    lists_[op] = builder
-                     .Op(KindOf(op) == "Stack" ? "EmptyTensorList" : "TensorListReserve",
-                         {shape, size}, builder.ScalarType(DType::kVariant))
-                     ->getResult(0);
-    if (op->getNumResults() > 1) op->getResult(1).replaceAllUsesWith(builder.Scalar(0.0F));
+    const mlir::Value shape = ElementShapeOf(op, builder);
+    const mlir::Value size = op->getNumOperands() > 0 ? op->getOperand(0) : builder.IntScalar(-1);
+    lists_[op] =
+        builder
+            .Create(KindOf(op) == "Stack" ? "EmptyTensorList" : "TensorListReserve", {shape, size},
+                    TensorTypeOf(op->getContext(), DType::kVariant, Shape{}))
+            ->getResult(0);
+    if (op->getNumResults() > 1) op->getResult(1).replaceAllUsesWith(Flow(builder));
     arrays_.push_back(op);
   }
 
@@ -175,8 +166,8 @@ class ArrayConverter {
   static mlir::Operation* CountingRange(mlir::Value indices) {
     mlir::Operation* range = Producer(indices, "Range");
     const bool counts = range != nullptr && range->getNumOperands() == 3 &&
-                        ScalarConstant(range->getOperand(0)) == 0 &&
-                        ScalarConstant(range->getOperand(2)) == 1;
+                        ConstantInt(range->getOperand(0)) == 0 &&
+                        ConstantInt(range->getOperand(2)) == 1;
     return counts ? range : nullptr;
   }
 
@@ -190,7 +181,7 @@ class ArrayConverter {
     }
     if (Grows(array) || array->getNumOperands() == 0) return false;
     const mlir::Value size = array->getOperand(0);
-    return count == size || (ScalarConstant(size) && ScalarConstant(size) == ScalarConstant(count));
+    return count == size || (ConstantInt(size) && ConstantInt(size) == ConstantInt(count));
   }
 
   void ConvertAccess(mlir::Operation* op) {
@@ -200,15 +191,15 @@ class ArrayConverter {
     mlir::Value& list = lists_[array];
     const auto operand = [&](int index) { return op->getOperand(index); };
     const auto element_shape = [&](mlir::Operation* owner) {
-      return ShapeOperand(builder, ShapeAttribute(owner, "element_shape"));
+      return ElementShapeOf(owner, builder);
     };
     const auto read = [&](std::string_view name, mlir::ValueRange operands) {
-      op->replaceAllUsesWith(builder.Op(name, operands, op->getResultTypes()));
+      op->replaceAllUsesWith(builder.Create(name, operands, op->getResultTypes()));
     };
     const auto write = [&](std::string_view name, mlir::ValueRange operands,
                            llvm::ArrayRef<mlir::NamedAttribute> attributes = {}) {
-      list = builder.Op(name, operands, list.getType(), attributes)->getResult(0);
-      op->getResult(0).replaceAllUsesWith(kind == "StackPush" ? operand(1) : builder.Scalar(0.0F));
+      list = builder.Create(name, operands, list.getType(), attributes)->getResult(0);
+      op->getResult(0).replaceAllUsesWith(kind == "StackPush" ? operand(1) : Flow(builder));
     };
     if (kind == "TensorArrayWrite") {
       write(
@@ -228,8 +219,8 @@ class ArrayConverter {
     } else if (kind == "StackPush") {
       write("TensorListPushBack", {list, operand(1)});
     } else if (kind == "StackPop") {
-      mlir::Operation* pop = builder.Op("TensorListPopBack", {list, element_shape(array)},
-                                        {list.getType(), op->getResult(0).getType()});
+      mlir::Operation* pop = builder.Create("TensorListPopBack", {list, element_shape(array)},
+                                            {list.getType(), op->getResult(0).getType()});
       list = pop->getResult(0);
       op->getResult(0).replaceAllUsesWith(pop->getResult(1));
     } else if (kind == "TensorArrayRead") {
@@ -240,10 +231,10 @@ class ArrayConverter {
     } else if (kind == "TensorArrayGather") {
       read("TensorListGather", {list, operand(1), element_shape(op)});
     } else if (kind == "TensorArrayConcat") {
-      PartialShape shape = ShapeAttribute(op, "element_shape_except0");
+      PartialShape shape = DecodeShape(op->getAttr("element_shape_except0"));
       if (shape) shape->Insert(0, kUnknownSize);
       read("TensorListConcatV2",
-           {list, ShapeOperand(builder, shape), builder.Constant(builder.getI64TensorAttr({}))});
+           {list, ShapeOperand(builder, shape), builder.IntVector({}, DType::kInt64)});
     } else if (kind == "TensorArraySize" && !Grows(array) && array->getNumOperands() > 0) {
       op->getResult(0).replaceAllUsesWith(array->getOperand(0));
     } else if (kind == "TensorArraySize") {

@@ -15,8 +15,9 @@ mlir::Attribute AttributeOf(flexbuffers::Reference value, mlir::Builder& builder
   if (in_list || value.IsMap()) return nullptr;
   const auto list_of = [&](const auto& vector) -> mlir::Attribute {
     llvm::SmallVector<mlir::Attribute> items;
-    for (size_t i = 0; i < vector.size(); ++i)
+    for (size_t i = 0; i < vector.size(); ++i) {
       items.push_back(AttributeOf(vector[i], builder, true));
+    }
     return llvm::is_contained(items, mlir::Attribute()) ? nullptr : builder.getArrayAttr(items);
   };
   if (value.IsTypedVector()) return list_of(value.AsTypedVector());
@@ -64,10 +65,9 @@ absl::StatusOr<mlir::Operation*> CreateFlexOp(Node& node, const std::string& nam
   definition.set_op(name);
   NodeConverter converter(proto::Graph::default_instance(), proto::OpList::default_instance(),
                           node.op()->getParentOfType<mlir::ModuleOp>());
-  TENON_ASSIGN_OR_RETURN(const mlir::OperationState state,
-                         converter.Convert(definition, /*in_function=*/true));
+  TENON_ASSIGN_OR_RETURN(const mlir::OperationState state, converter.Convert(definition));
   mlir::Operation* op =
-      node.Recreate(state.name.getStringRef(), node.operands(), node.ResultTypes());
+      node.Respell(state.name.getStringRef(), node.operands(), node.ResultTypes());
   op->setAttrs(state.attributes);
   return op;
 }
@@ -85,7 +85,7 @@ Lowered Custom(Node& node) {
     return std::optional<Values>(op->getResults());
   }
   if (def == nullptr) return Unimplemented('"', code, '"');
-  mlir::Operation* op = node.Recreate("tf." + code, node.operands(), node.ResultTypes());
+  mlir::Operation* op = node.Respell("tf." + code, node.operands(), node.ResultTypes());
   TENON_RETURN_IF_ERROR(SetAttributes(options, *def, op));
   return std::optional<Values>(op->getResults());
 }
@@ -104,12 +104,7 @@ Lowered CustomTf(Node& node) {
   for (auto [argument, operand] : llvm::zip(body.getArguments(), op->getOperands())) {
     argument.replaceAllUsesWith(operand);
   }
-  op->getBlock()->getOperations().splice(op->getIterator(), body.getOperations(), body.begin(),
-                                         body.back().getIterator());
-  Values results;
-  for (mlir::Value value : body.back().getOperands())
-    results.push_back(node.Build("Identity", value));
-  return std::optional(results);
+  return std::optional(HoistBody(body, op));
 }
 
 }  // namespace tenon::compiler::tfl

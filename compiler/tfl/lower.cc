@@ -143,7 +143,7 @@ mlir::Value Shift(Node& node, mlir::Value x, float term) {
 }
 
 Value Softmax(Node& node) {
-  return node.Build("Softmax", Scale(node, node[0], node.Float("beta")));
+  return node.Build("Softmax", Scale(node, node[0], static_cast<float>(node.Float("beta"))));
 }
 
 Value Prelu(Node& node) {
@@ -231,8 +231,7 @@ Lowered LowerTwin(Node& node, const Twin& twin) {
     return InvalidArgument("it cannot have a region");
   }
   PrepareOperands(node, twin.kind);
-  mlir::Operation* op =
-      node.Recreate(("tf." + twin.tf_name).str(), node.operands(), node.ResultTypes());
+  mlir::Operation* op = node.Respell("tf." + twin.tf_name, node.operands(), node.ResultTypes());
   AdaptAttributes(node, op);
   if (node.num_results() != 1) return std::optional<Values>(op->getResults());
   return quant::Single(Activate(node, ActivationOf(node), op->getResult(0)));

@@ -10,7 +10,6 @@ namespace tenon::compiler::tfl {
 
 using quant::Lowered;
 using quant::Node;
-using quant::Values;
 
 // The ops inside its regions must have been lowered.
 Lowered Lower(Node& node);

@@ -94,7 +94,7 @@ class Cell {
     return node_.Build("MatMul", {x, weights}, {{"transpose_b", true}});
   }
   mlir::Value Limit(llvm::StringRef attribute, mlir::Value x) const {
-    const float limit = node_.Float(attribute, 0);
+    const auto limit = static_cast<float>(node_.Float(attribute, 0));
     return limit > 0 ? Clip(node_, x, -limit, limit) : x;
   }
 

@@ -28,7 +28,7 @@ func.func @main(%x: tensor<1x2xf32>) -> tensor<1x2xf32> {
 
 // -----
 
-// ATTRIBUTE: INVALID_ARGUMENT: {{.*}}attribute axis is not an integer
+// ATTRIBUTE: INVALID_ARGUMENT: {{.*}}attribute axis must be an integer
 func.func @main(%x: tensor<2xf32>) -> tensor<4xf32> {
   %y = "tfl.concatenation"(%x, %x) <{axis = "last"}> : (tensor<2xf32>, tensor<2xf32>) -> tensor<4xf32>
   return %y : tensor<4xf32>
