@@ -2,40 +2,13 @@
 #ifndef TENON_COMPILER_TF1_NODES_H_
 #define TENON_COMPILER_TF1_NODES_H_
 
-#include <queue>
 #include <string_view>
-#include <utility>
-#include <vector>
 
 #include "compiler/dialects/tf_executor.h"
 #include "compiler/ir/locations.h"
 #include "compiler/ir/ops.h"
 
 namespace tenon::compiler::tf1 {
-
-// The numbers below `count`, lowest first as far as `edges` allow. Those on or after a cycle are
-// missing.
-inline std::vector<int> SortByEdges(int count, const std::vector<std::pair<int, int>>& edges) {
-  std::vector<llvm::SmallVector<int, 2>> followers(count);
-  std::vector<int> awaited(count);
-  for (const auto& [from, to] : edges) {
-    followers[from].push_back(to);
-    ++awaited[to];
-  }
-  std::priority_queue<int, std::vector<int>, std::greater<>> ready;
-  for (int i = 0; i < count; ++i) {
-    if (awaited[i] == 0) ready.push(i);
-  }
-  std::vector<int> order;
-  while (!ready.empty()) {
-    order.push_back(ready.top());
-    ready.pop();
-    for (const int follower : followers[order.back()]) {
-      if (--awaited[follower] == 0) ready.push(follower);
-    }
-  }
-  return order;
-}
 
 // The op of an island that holds just one and yields its one result; else null.
 inline mlir::Operation* WrappedBy(mlir::Operation* node) {

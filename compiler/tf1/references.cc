@@ -23,7 +23,7 @@ std::string ResourceOpFor(std::string_view name) {
   return is_prefixed ? Cat("Resource", name) : "";
 }
 
-bool IsCopy(mlir::Operation* op) {
+bool IsIdentity(mlir::Operation* op) {
   return IsAnyOf(op, {"Identity", "RefIdentity"}) && op->getNumOperands() == 1 &&
          op->getNumResults() == 1 && op->getNumRegions() == 0;
 }
@@ -41,9 +41,9 @@ class ReferenceConverter {
  public:
   // Takes the ops from the last to the first, before any is visited.
   void Survey(mlir::Operation* op) {
-    if ((!IsCopy(op) && !TakesReference(op)) || op->getNumResults() != 1) return;
+    if ((!IsIdentity(op) && !TakesReference(op)) || op->getNumResults() != 1) return;
     const mlir::Value result = op->getResult(0);
-    if (!IsCopy(op) || written_.contains(result)) written_.insert(op->getOperand(0));
+    if (!IsIdentity(op) || written_.contains(result)) written_.insert(op->getOperand(0));
     if (!AttributeReader(op).Flag("validate_shape", true) || reshaped_.contains(result)) {
       reshaped_.insert(op->getOperand(0));
     }
@@ -51,7 +51,7 @@ class ReferenceConverter {
 
   absl::Status Visit(mlir::Operation* op) {
     if (MakesVariable(op)) return MakeHandle(op);
-    if (IsCopy(op)) {
+    if (IsIdentity(op)) {
       const mlir::Value source = op->getOperand(0);
       const bool reads = reshaped_.contains(source) && !written_.contains(op->getResult(0));
       if (Is(op, "RefIdentity") || (handles_.contains(source) && !reads)) {

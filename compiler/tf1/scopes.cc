@@ -8,6 +8,7 @@
 #include "compiler/ir/ops.h"
 #include "compiler/ir/types.h"
 #include "compiler/tf1/nodes.h"
+#include "compiler/tf1/order.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace tenon::compiler::tf1 {
@@ -25,7 +26,6 @@ using tf_executor::SinkOp;
 using tf_executor::SourceOp;
 using tf_executor::SwitchNOp;
 using tf_executor::SwitchOp;
-using tf_executor::TfExecutorDialect;
 
 // Later passes recurse into regions.
 constexpr int kMaxNesting = 1000;
@@ -53,8 +53,9 @@ class ScopeFinder {
   explicit ScopeFinder(GraphOp graph) : graph_(graph), root_(&result_.scopes.emplace_back()) {}
 
   absl::StatusOr<ScopedGraph> Run() && {
-    TENON_ASSIGN_OR_RETURN(const std::vector<mlir::Operation*> nodes, OrderNodes());
-    for (mlir::Operation* node : nodes) TENON_RETURN_IF_ERROR(Visit(node));
+    TENON_ASSIGN_OR_RETURN(OrderedNodes ordered, OrderNodes(graph_));
+    for (auto& [name, enters] : ordered.enters) frames_[name].enters = std::move(enters);
+    for (mlir::Operation* node : ordered.nodes) TENON_RETURN_IF_ERROR(Visit(node));
     for (const auto& [name, frame] : frames_) TENON_RETURN_IF_ERROR(CheckLoop(frame));
     for (mlir::Value fetched : DataOperands(&graph_.getBody()->back())) {
       if (Describe(fetched).alive == root_) continue;
@@ -78,58 +79,6 @@ class ScopeFinder {
     bool is_open = false;
     Scope* loop = nullptr;  // Null if it is dead.
   };
-
-  // A loop's scope depends on all its Enters, so their inputs go before any of them.
-  absl::StatusOr<std::vector<mlir::Operation*>> OrderNodes() {
-    std::vector<mlir::Operation*> nodes;
-    llvm::DenseMap<mlir::Operation*, int> positions;
-    for (mlir::Operation& node : graph_.getBody()->without_terminator()) {
-      TENON_RETURN_IF_ERROR(CheckNode(&node));
-      if (auto enter = llvm::dyn_cast<EnterOp>(node)) {
-        Frame& frame = frames_[enter.getFrameNameAttr()];
-        if (frame.enters.empty()) nodes.push_back(nullptr);  // It stands for the frame.
-        frame.enters.push_back(enter);
-      }
-      positions[&node] = static_cast<int>(nodes.size());
-      nodes.push_back(&node);
-    }
-    std::vector<std::pair<int, int>> edges;
-    for (mlir::Operation* node : llvm::make_filter_range(nodes, std::identity())) {
-      int target = positions[node];
-      if (auto enter = llvm::dyn_cast<EnterOp>(node)) {
-        target = positions[frames_[enter.getFrameNameAttr()].enters.front()] - 1;
-        edges.emplace_back(target, positions[node]);
-      }
-      for (mlir::Value input : InputsOf(node)) {
-        const auto source = positions.find(input.getDefiningOp());
-        if (source != positions.end()) edges.emplace_back(source->second, target);
-      }
-    }
-    const std::vector<int> order = SortByEdges(static_cast<int>(nodes.size()), edges);
-    if (order.size() < nodes.size()) {
-      return Unstructured(graph_, "an Enter depends on the loop that it enters");
-    }
-    std::vector<mlir::Operation*> ordered;
-    for (const int position : order) {
-      if (nodes[position] != nullptr) ordered.push_back(nodes[position]);
-    }
-    return ordered;
-  }
-
-  absl::Status CheckNode(mlir::Operation* node) {
-    if (!node->isRegistered() || !llvm::isa<TfExecutorDialect>(node->getDialect())) {
-      return At(node, Unimplemented("it is unsupported outside an island"));
-    }
-    const auto stays_in_graph = [&](mlir::OpOperand& use) {
-      return llvm::isa<mlir::TensorType>(use.get().getType()) ||
-             use.getOwner()->getParentOp() == graph_;
-    };
-    if (mlir::failed(node->getName().verifyInvariants(node)) ||
-        !llvm::all_of(node->getUses(), stays_in_graph)) {
-      return At(node, InvalidArgument("it has the wrong number or kind of edges"));
-    }
-    return absl::OkStatus();
-  }
 
   Fact Describe(mlir::Value value) const {
     const auto found = facts_.find(value);

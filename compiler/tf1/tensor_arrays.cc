@@ -185,62 +185,76 @@ class ArrayConverter {
   }
 
   void ConvertAccess(mlir::Operation* op) {
-    Builder builder(op);
-    mlir::Operation* array = ArrayOf(op);
     const std::string_view kind = KindOf(op);
+    mlir::Operation* array = ArrayOf(op);
     mlir::Value& list = lists_[array];
-    const auto operand = [&](int index) { return op->getOperand(index); };
-    const auto element_shape = [&](mlir::Operation* owner) {
-      return ElementShapeOf(owner, builder);
-    };
-    const auto read = [&](std::string_view name, mlir::ValueRange operands) {
-      op->replaceAllUsesWith(builder.Create(name, operands, op->getResultTypes()));
-    };
-    const auto write = [&](std::string_view name, mlir::ValueRange operands,
-                           llvm::ArrayRef<mlir::NamedAttribute> attributes = {}) {
-      list = builder.Create(name, operands, list.getType(), attributes)->getResult(0);
-      op->getResult(0).replaceAllUsesWith(kind == "StackPush" ? operand(1) : Flow(builder));
-    };
-    if (kind == "TensorArrayWrite") {
-      write(
-          "TensorListSetItem", {list, operand(1), operand(2)},
-          builder.getNamedAttr("resize_if_index_out_of_bounds", builder.getBoolAttr(Grows(array))));
-    } else if (kind == "TensorArrayScatter" && DTypeOf(operand(2)) == DType::kVariant &&
-               CountingRange(operand(1)) != nullptr &&
-               Producer(list, "TensorListReserve") != nullptr) {
-      // This is TensorArray.unstack, and lists cannot scatter variants.
-      write("TensorListFromTensor", {operand(2), element_shape(array)});
-    } else if (kind == "TensorArrayScatter") {
-      write("TensorListScatterIntoExistingList", {list, operand(2), operand(1)});
-    } else if (kind == "TensorArrayUnpack") {
-      write("TensorListFromTensor", {operand(1), element_shape(array)});
-    } else if (kind == "TensorArraySplit") {
-      write("TensorListSplit", {operand(1), element_shape(array), operand(2)});
-    } else if (kind == "StackPush") {
-      write("TensorListPushBack", {list, operand(1)});
-    } else if (kind == "StackPop") {
-      mlir::Operation* pop = builder.Create("TensorListPopBack", {list, element_shape(array)},
-                                            {list.getType(), op->getResult(0).getType()});
+    Builder builder(op);
+    if (kind == "StackPop") {
+      mlir::Operation* pop =
+          builder.Create("TensorListPopBack", {list, ElementShapeOf(array, builder)},
+                         {list.getType(), op->getResult(0).getType()});
       list = pop->getResult(0);
       op->getResult(0).replaceAllUsesWith(pop->getResult(1));
-    } else if (kind == "TensorArrayRead") {
-      read("TensorListGetItem", {list, operand(1), element_shape(array)});
-    } else if (kind == "TensorArrayPack" ||
-               (kind == "TensorArrayGather" && AreAllIndices(operand(1), array, list))) {
-      read("TensorListStack", {list, element_shape(op)});
-    } else if (kind == "TensorArrayGather") {
-      read("TensorListGather", {list, operand(1), element_shape(op)});
-    } else if (kind == "TensorArrayConcat") {
-      PartialShape shape = DecodeShape(op->getAttr("element_shape_except0"));
-      if (shape) shape->Insert(0, kUnknownSize);
-      read("TensorListConcatV2",
-           {list, ShapeOperand(builder, shape), builder.IntVector({}, DType::kInt64)});
+    } else if (ChangesArray(op)) {
+      list = Write(op, list, builder)->getResult(0);
+      op->getResult(0).replaceAllUsesWith(kind == "StackPush" ? op->getOperand(1) : Flow(builder));
     } else if (kind == "TensorArraySize" && !Grows(array) && array->getNumOperands() > 0) {
       op->getResult(0).replaceAllUsesWith(array->getOperand(0));
-    } else if (kind == "TensorArraySize") {
-      read("TensorListLength", list);
+    } else if (!kind.ends_with("Close")) {
+      op->replaceAllUsesWith(Read(op, list, builder));
     }
     replaced_.push_back(op);
+  }
+
+  // The op that gives the list after `op`.
+  static mlir::Operation* Write(mlir::Operation* op, mlir::Value list, Builder& builder) {
+    const std::string_view kind = KindOf(op);
+    mlir::Operation* array = ArrayOf(op);
+    const mlir::OperandRange in = op->getOperands();
+    const mlir::Type type = list.getType();
+    const auto unstack = [&](mlir::Value items) {
+      return builder.Create("TensorListFromTensor", {items, ElementShapeOf(array, builder)}, type);
+    };
+    if (kind == "TensorArrayWrite") {
+      return builder.Create(
+          "TensorListSetItem", {list, in[1], in[2]}, type,
+          builder.getNamedAttr("resize_if_index_out_of_bounds", builder.getBoolAttr(Grows(array))));
+    }
+    if (kind == "TensorArrayUnpack") return unstack(in[1]);
+    if (kind == "TensorArraySplit") {
+      return builder.Create("TensorListSplit", {in[1], ElementShapeOf(array, builder), in[2]},
+                            type);
+    }
+    if (kind == "StackPush") return builder.Create("TensorListPushBack", {list, in[1]}, type);
+    // Lists cannot scatter variants, but such a scatter is usually TensorArray.unstack.
+    if (DTypeOf(in[2]) == DType::kVariant && CountingRange(in[1]) != nullptr &&
+        Producer(list, "TensorListReserve") != nullptr) {
+      return unstack(in[2]);
+    }
+    return builder.Create("TensorListScatterIntoExistingList", {list, in[2], in[1]}, type);
+  }
+
+  // The op that gives the results of `op`.
+  static mlir::Operation* Read(mlir::Operation* op, mlir::Value list, Builder& builder) {
+    const std::string_view kind = KindOf(op);
+    const auto read = [&](std::string_view name, mlir::ValueRange operands) {
+      return builder.Create(name, operands, op->getResultTypes());
+    };
+    if (kind == "TensorArraySize") return read("TensorListLength", list);
+    if (kind == "TensorArrayConcat") {
+      PartialShape shape = DecodeShape(op->getAttr("element_shape_except0"));
+      if (shape) shape->Insert(0, kUnknownSize);
+      return read("TensorListConcatV2",
+                  {list, ShapeOperand(builder, shape), builder.IntVector({}, DType::kInt64)});
+    }
+    const mlir::Value indices = op->getOperand(1);
+    if (kind == "TensorArrayRead") {
+      return read("TensorListGetItem", {list, indices, ElementShapeOf(ArrayOf(op), builder)});
+    }
+    if (kind == "TensorArrayPack" || AreAllIndices(indices, ArrayOf(op), list)) {
+      return read("TensorListStack", {list, ElementShapeOf(op, builder)});
+    }
+    return read("TensorListGather", {list, indices, ElementShapeOf(op, builder)});
   }
 
   bool has_arrays_ = false;
