@@ -60,24 +60,23 @@ void ConvertTypesInside(mlir::Operation* root, mlir::Type (*convert)(mlir::Type)
 }
 
 // The same op, on what the node's operands now are.
-Lowered Repeat(Node& node) {
+Lowered SameOp(Node& node) {
   TENON_RETURN_IF_ERROR(node.ExpectAllOperands());
-  return std::optional<Values>(
-      node.Respell(node.op()->getName().getStringRef(), node.operands(), node.ResultTypes())
-          ->getResults());
+  return ResultsOf(
+      node.Respell(node.op()->getName().getStringRef(), node.operands(), node.ResultTypes()));
 }
 
 // Quantizes, dequantizes or does both, as the types say.
 absl::StatusOr<mlir::Value> Convert(Node& node) {
   TENON_RETURN_IF_ERROR(node.Expect(1, 1));
   node.Express();
-  return node.Build("Cast", node[0], {}, node.ResultTypes().front());
+  return node.Cast(node[0], node.ResultTypes().front());
 }
 
 Lowered LowerQuantOp(Node& node) {
   mlir::Operation* op = node.op();
   if (IsCalled(op, {"qcast", "dcast"})) return Single(Convert(node));
-  if (!IsCalled(op, {"scast", "stats", "stats_ref", "coupled_ref"})) return std::optional<Values>();
+  if (!IsCalled(op, {"scast", "stats", "stats_ref", "coupled_ref"})) return Stays();
   TENON_RETURN_IF_ERROR(node.Expect(1, 1));
   const DType dtype = node.ResultTypes().front();
   return Single(node.Build(dtype == DTypeOf(node[0]) ? "Identity" : "Bitcast", node[0], {}, dtype));
@@ -99,11 +98,12 @@ mlir::Value MultiplyStored(Node& node) {
   Values centred;
   for (int i = 0; i < 2; ++i) {
     const mlir::Value zero = node.IntScalar(node.OperandQuantization(i)->zero_points.front());
-    centred.push_back(node.Build("Sub", {node.Build("Cast", node[i], {}, DType::kInt32), zero}));
+    centred.push_back(node.Build("Sub", {node.Cast(node[i], DType::kInt32), zero}));
   }
   mlir::Operation* product =
       node.Respell(node.op()->getName().getStringRef(), centred, {DType::kInt32});
-  return result->Requantize(product->getResult(0), *sums, node);
+  return Requantize(product->getResult(0), sums->AsParameters(node), result->AsParameters(node),
+                    result->min, result->max, result->storage, node);
 }
 
 Lowered LowerHloOp(Node& node) {
@@ -122,10 +122,10 @@ Lowered LowerHloOp(Node& node) {
                     "dynamic_update_slice", "gather", "pad", "real_dynamic_slice", "reshape",
                     "reverse", "select", "slice", "torch_index_select", "transpose"});
   if (ignores_scales || (moves_elements && node.SharesOneQuantization())) {
-    return std::optional<Values>();
+    return Stays();
   }
   node.Express();
-  return Repeat(node);
+  return SameOp(node);
 }
 
 // A composite function keeps its float body while the quantizer changes the types of its call.
@@ -133,20 +133,19 @@ Lowered LowerCall(Node& node, const mlir::SymbolTable& symbols) {
   FuncOp callee = Lookup(symbols, node.op()->getAttr("f"));
   if (!callee || callee.getNumArguments() != node.op()->getNumOperands() ||
       callee.getNumResults() != node.op()->getNumResults()) {
-    return std::optional<Values>();
+    return Stays();
   }
   TENON_RETURN_IF_ERROR(node.ExpectAllOperands());
   for (int i = 0; i < node.num_operands(); ++i) {
     if (kFloatTypes.contains(DTypeOf(callee.getArgumentTypes()[i]))) node.Dequantize(i);
   }
-  return std::optional<Values>(
-      node.Respell("tf.PartitionedCall", node.operands(), DTypesOf(callee.getResultTypes()))
-          ->getResults());
+  return ResultsOf(
+      node.Respell("tf.PartitionedCall", node.operands(), DTypesOf(callee.getResultTypes())));
 }
 
 Lowered LowerTfOp(Node& node, const mlir::SymbolTable& symbols) {
   mlir::Operation* op = node.op();
-  if (op->getNumRegions() > 0) return std::optional<Values>();
+  if (op->getNumRegions() > 0) return Stays();
   if (Is(op, "Const")) return Single(LowerStoredConstant(node));
   if (Is(op, "PartitionedCall")) return LowerCall(node, symbols);
   const OpDef* def = DefOf(op);
@@ -158,10 +157,10 @@ Lowered LowerTfOp(Node& node, const mlir::SymbolTable& symbols) {
                               IsAnyOf(op, {"Bitcast", "Cast", "Fill", "IdentityN"});
   if (ignores_scales ||
       ((def->moves_elements() || Is(op, "Identity")) && node.SharesOneQuantization())) {
-    return std::optional<Values>();
+    return Stays();
   }
   node.Express();
-  return Repeat(node);
+  return SameOp(node);
 }
 
 Lowered Lower(Node& node, const mlir::SymbolTable& symbols) {

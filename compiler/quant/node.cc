@@ -78,6 +78,12 @@ Lowered Single(const absl::StatusOr<mlir::Value>& value) {
   return std::optional(Values{*value});
 }
 
+mlir::Value MeansOfIntegers(Node& node, mlir::Value x, const Attributes& window) {
+  constexpr float kNudge = 1 + 0x1p-21f;  // The pool may divide inexactly.
+  const mlir::Value means = node.Build("AvgPool", node.Cast(x, DType::kFloat32), window);
+  return node.Build("Mul", {means, node.Number(kNudge, means)});
+}
+
 absl::StatusOr<mlir::Value> LowerStoredConstant(Node& node) {
   TENON_RETURN_IF_ERROR(node.Expect(0, 0));
   const DType dtype = node.ResultTypes().front();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compiler/ir/attributes.h"
+#include "compiler/ir/rewriter.h"
 #include "compiler/quant/quantization.h"
 
 namespace tenon::compiler::quant {
@@ -71,6 +72,8 @@ class Node : public Rewriter, public AttributeReader {
 // quantized result is quantized afterwards. An op whose lowering is kUnimplemented stays too.
 using Lowered = absl::StatusOr<std::optional<Values>>;
 
+inline Lowered Stays() { return std::optional<Values>(); }
+inline Lowered ResultsOf(mlir::Operation* op) { return std::optional<Values>(op->getResults()); }
 // The result of a lowering that makes one value.
 Lowered Single(const absl::StatusOr<mlir::Value>& value);
 
@@ -79,6 +82,9 @@ Lowered LowerUniformOp(Node& node);
 
 // Lowers QuantizedMatMul, Requantize, and the other tf ops whose tensors come with their ranges.
 Lowered LowerRangeOp(Node& node);
+
+// The AvgPool of integers, in floats. A mean that is whole, or a tie, does not fall short of that.
+mlir::Value MeansOfIntegers(Node& node, mlir::Value x, const Attributes& window);
 
 // The tf.Const for an op whose `value` holds its result's storage integers.
 absl::StatusOr<mlir::Value> LowerStoredConstant(Node& node);

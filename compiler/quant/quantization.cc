@@ -16,10 +16,10 @@ DType StorageOf(mlir::quant::QuantizedType type) {
 }
 
 template <typename T>
-mlir::Value ParameterConstant(const std::vector<T>& values, bool is_vector, Rewriter& rewriter) {
-  const mlir::Type type = TensorTypeOf(rewriter.context(), kDTypeOf<T>,
-                                       is_vector ? Shape{std::ssize(values)} : Shape{});
-  return rewriter.Constant(
+mlir::Value ParameterConstant(const std::vector<T>& values, bool is_vector, Builder& builder) {
+  const mlir::Type type =
+      TensorTypeOf(builder.context(), kDTypeOf<T>, is_vector ? Shape{std::ssize(values)} : Shape{});
+  return builder.Constant(
       mlir::DenseElementsAttr::get(llvm::cast<mlir::ShapedType>(type), llvm::ArrayRef(values)));
 }
 
@@ -56,41 +56,40 @@ std::optional<Quantization> Quantization::Of(mlir::Type type) {
   return result;
 }
 
-mlir::Value Quantization::Scales(Rewriter& rewriter) const {
-  return ParameterConstant(scales, is_per_axis(), rewriter);
+mlir::Value Quantization::Scales(Builder& builder) const {
+  return ParameterConstant(scales, is_per_axis(), builder);
 }
 
-mlir::Value Quantization::ZeroPoints(Rewriter& rewriter) const {
-  return ParameterConstant(zero_points, is_per_axis(), rewriter);
+mlir::Value Quantization::ZeroPoints(Builder& builder) const {
+  return ParameterConstant(zero_points, is_per_axis(), builder);
 }
 
-mlir::Value Quantization::Dequantize(mlir::Value stored, Rewriter& rewriter) const {
+mlir::Value Quantization::Dequantize(mlir::Value stored, Builder& builder) const {
   const mlir::Value real =
-      rewriter.Build("UniformDequantize", {stored, Scales(rewriter), ZeroPoints(rewriter)},
-                     {{"quantization_axis", axis}}, DType::kFloat32);
-  return rewriter.Cast(real, expressed);
+      builder.Build("UniformDequantize", {stored, Scales(builder), ZeroPoints(builder)},
+                    {{"quantization_axis", axis}}, DType::kFloat32);
+  return builder.Cast(real, expressed);
 }
 
-mlir::Value Quantization::Quantize(mlir::Value real, bool ties_to_even, Rewriter& rewriter) const {
-  return rewriter.Build(
-      "_Quantize", {rewriter.Cast(real, DType::kFloat32), Scales(rewriter), ZeroPoints(rewriter)},
-      {{"quantization_axis", axis},
-       {"quantization_min_val", min},
-       {"quantization_max_val", max},
-       {"round_mode", ties_to_even ? "HALF_TO_EVEN" : "HALF_AWAY_FROM_ZERO"}},
-      storage);
+mlir::Value Quantization::Quantize(mlir::Value real, bool ties_to_even, Builder& builder) const {
+  return builder.Build("_Quantize",
+                       {builder.Cast(real, DType::kFloat32), Scales(builder), ZeroPoints(builder)},
+                       {{"quantization_axis", axis},
+                        {"quantization_min_val", min},
+                        {"quantization_max_val", max},
+                        {"round_mode", ties_to_even ? "HALF_TO_EVEN" : "HALF_AWAY_FROM_ZERO"}},
+                       storage);
 }
 
-mlir::Value Quantization::Requantize(mlir::Value stored, const Quantization& from,
-                                     Rewriter& rewriter) const {
-  return rewriter.Build("UniformRequantize",
-                        {stored, from.Scales(rewriter), from.ZeroPoints(rewriter), Scales(rewriter),
-                         ZeroPoints(rewriter)},
-                        {{"input_quantization_axis", from.axis},
-                         {"output_quantization_axis", axis},
-                         {"output_quantization_min_val", min},
-                         {"output_quantization_max_val", max}},
-                        storage);
+mlir::Value Requantize(mlir::Value stored, const Parameters& from, const Parameters& to,
+                       int64_t min, int64_t max, DType storage, Builder& builder) {
+  return builder.Build("UniformRequantize",
+                       {stored, from.scales, from.zero_points, to.scales, to.zero_points},
+                       {{"input_quantization_axis", from.axis},
+                        {"output_quantization_axis", to.axis},
+                        {"output_quantization_min_val", min},
+                        {"output_quantization_max_val", max}},
+                       storage);
 }
 
 mlir::Type StorageTypeOf(mlir::Type type) { return WithElements(type, &Quantization::storage); }
@@ -113,29 +112,29 @@ std::optional<Quantization> QuantizationOfSums(const std::optional<Quantization>
   return sums;
 }
 
-HybridProduct::HybridProduct(mlir::Value x, bool symmetric, Rewriter& rewriter) {
-  mlir::Operation* rows = rewriter.BuildOp("_QuantizeRows", x, {{"symmetric", symmetric}},
-                                           {DType::kInt8, DType::kFloat32, DType::kInt32});
+HybridProduct::HybridProduct(mlir::Value x, bool symmetric, Builder& builder) {
+  mlir::Operation* rows = builder.BuildOp("_QuantizeRows", x, {{"symmetric", symmetric}},
+                                          {DType::kInt8, DType::kFloat32, DType::kInt32});
   stored = rows->getResult(0);
   scales = rows->getResult(1);
   zero_points = rows->getResult(2);
 }
 
 mlir::Value HybridProduct::Finish(mlir::Value sums, int rank, mlir::Value weight_scales,
-                                  bool per_channel, Rewriter& rewriter) const {
-  const mlir::Value scaled = rewriter.Build(
-      "UniformDequantize", {sums, weight_scales, ZerosFor(weight_scales, rewriter)},
+                                  bool per_channel, Builder& builder) const {
+  const mlir::Value scaled = builder.Build(
+      "UniformDequantize", {sums, weight_scales, ZerosFor(weight_scales, builder)},
       {{"quantization_axis", per_channel ? int64_t{rank - 1} : Quantization::kNoAxis}},
       DType::kFloat32);
   mlir::Value column = scales;
   for (int axis = 1; axis < rank; ++axis) {
-    column = rewriter.Build("ExpandDims", {column, rewriter.IntScalar(axis)});
+    column = builder.Build("ExpandDims", {column, builder.IntScalar(axis)});
   }
-  return rewriter.Build("Mul", {scaled, column});
+  return builder.Build("Mul", {scaled, column});
 }
 
-mlir::Value ZerosFor(mlir::Value scales, Rewriter& rewriter) {
-  return rewriter.Cast(rewriter.Build("ZerosLike", scales), DType::kInt32);
+mlir::Value ZerosFor(mlir::Value scales, Builder& builder) {
+  return builder.Cast(builder.Build("ZerosLike", scales), DType::kInt32);
 }
 
 }  // namespace tenon::compiler::quant

@@ -5,9 +5,20 @@
 #include <optional>
 #include <vector>
 
-#include "compiler/ir/rewriter.h"
+#include "compiler/ir/builder.h"
 
 namespace tenon::compiler::quant {
+
+// The scales and zero points of a tensor: scalars, or vectors along `axis`.
+struct Parameters {
+  mlir::Value scales;
+  mlir::Value zero_points;
+  int64_t axis;
+};
+
+// Integers of the type `storage` in [min, max], for those that are quantized as `from`.
+mlir::Value Requantize(mlir::Value stored, const Parameters& from, const Parameters& to,
+                       int64_t min, int64_t max, DType storage, Builder& builder);
 
 // A stored integer stands for (integer - zero point) * scale.
 struct Quantization {
@@ -20,13 +31,14 @@ struct Quantization {
   bool is_bytes() const { return SizeOf(storage) == 1; }
 
   // Scalars, or vectors along the axis.
-  mlir::Value Scales(Rewriter& rewriter) const;
-  mlir::Value ZeroPoints(Rewriter& rewriter) const;
+  mlir::Value Scales(Builder& builder) const;
+  mlir::Value ZeroPoints(Builder& builder) const;
+  Parameters AsParameters(Builder& builder) const {
+    return {Scales(builder), ZeroPoints(builder), axis};
+  }
 
-  mlir::Value Dequantize(mlir::Value stored, Rewriter& rewriter) const;
-  mlir::Value Quantize(mlir::Value real, bool ties_to_even, Rewriter& rewriter) const;
-  // From integers that are quantized as `from`.
-  mlir::Value Requantize(mlir::Value stored, const Quantization& from, Rewriter& rewriter) const;
+  mlir::Value Dequantize(mlir::Value stored, Builder& builder) const;
+  mlir::Value Quantize(mlir::Value real, bool ties_to_even, Builder& builder) const;
 
   friend bool operator==(const Quantization&, const Quantization&) = default;
 
@@ -51,11 +63,11 @@ std::optional<Quantization> QuantizationOfSums(const std::optional<Quantization>
 
 // A product with a float operand, which is quantized anew for each place on its first axis.
 struct HybridProduct {
-  HybridProduct(mlir::Value x, bool symmetric, Rewriter& rewriter);
+  HybridProduct(mlir::Value x, bool symmetric, Builder& builder);
 
   // The floats for `sums`, which has `rank` axes and its channels last.
   mlir::Value Finish(mlir::Value sums, int rank, mlir::Value weight_scales, bool per_channel,
-                     Rewriter& rewriter) const;
+                     Builder& builder) const;
 
   mlir::Value stored;
   mlir::Value scales;
@@ -63,7 +75,7 @@ struct HybridProduct {
 };
 
 // An int32 zero for each of `scales`.
-mlir::Value ZerosFor(mlir::Value scales, Rewriter& rewriter);
+mlir::Value ZerosFor(mlir::Value scales, Builder& builder);
 
 }  // namespace tenon::compiler::quant
 

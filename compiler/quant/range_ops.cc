@@ -14,10 +14,9 @@ class Scalar {
   Scalar(Node& node, double number) : node_(&node), value_(node.Constant(Tensor::Scalar(number))) {}
   Scalar(Node& node, Value value)
       : node_(&node),
-        value_(node.Build("Cast", node.Build("Reshape", {value, node.IntVector({})}), {},
-                          DType::kFloat64)) {}
+        value_(node.Cast(node.Build("Reshape", {value, node.IntVector({})}), DType::kFloat64)) {}
 
-  Value As(DType dtype) const { return node_->Build("Cast", value_, {}, dtype); }
+  Value As(DType dtype) const { return node_->Cast(value_, dtype); }
   Value AsFloat() const { return As(DType::kFloat32); }
 
   Scalar With(std::string_view op, const Scalar& other) const {
@@ -60,8 +59,7 @@ struct Ranged {
   }
 
   Value Centred(Node& node) const {
-    return node.Build(
-        "Sub", {node.Build("Cast", stored, {}, DType::kInt32), zero_point.As(DType::kInt32)});
+    return node.Build("Sub", {node.Cast(stored, DType::kInt32), zero_point.As(DType::kInt32)});
   }
 
   Value stored;
@@ -75,7 +73,7 @@ struct Ranged {
 
 // floor(stored * factor + offset + 1/2), as floats.
 Value Rescale(Node& node, Value stored, const Scalar& factor, const Scalar& offset) {
-  const Value real = node.Build("Cast", stored, {}, DType::kFloat32);
+  const Value real = node.Cast(stored, DType::kFloat32);
   return node.Build("Floor", node.Build("AddV2", {node.Build("Mul", {real, factor.AsFloat()}),
                                                   (offset + 0.5).AsFloat()}));
 }
@@ -111,8 +109,7 @@ Values Sum(Node& node, std::string_view op, double headroom) {
   const Scalar max = reach(a).With("Maximum", reach(b)) * headroom;
   const auto widen = [&](const Ranged& x) {
     const Scalar factor = x.step / (max / double{INT32_MAX});
-    return node.Build("Cast", Rescale(node, x.stored, factor, x.zero_point * factor * -1.0), {},
-                      DType::kInt32);
+    return node.Cast(Rescale(node, x.stored, factor, x.zero_point * factor * -1.0), DType::kInt32);
   };
   return {node.Build(op, {widen(a), widen(b)}), (max * -1.0).AsFloat(), max.AsFloat()};
 }
@@ -139,7 +136,7 @@ Values ToBytes(Node& node, Value min_value, Value max_value) {
   const Value codes = Rescale(node, x.stored, x.step / step, (middle - min) / step);
   const Value clipped =
       node.Build("ClipByValue", {codes, node.Number(0, codes), node.Number(UINT8_MAX, codes)});
-  return {node.Build("Cast", clipped, {}, DType::kUint8), min.AsFloat(), max.AsFloat()};
+  return {node.Cast(clipped, DType::kUint8), min.AsFloat(), max.AsFloat()};
 }
 
 Values ShrinkRange(Node& node) {
@@ -160,12 +157,21 @@ Values Relu(Node& node, std::optional<double> limit) {
       node, limit ? node.Build("Minimum", {result, x.CodeOf(Scalar(node, *limit))}) : result);
 }
 
-Values Pool(Node& node, std::string_view op) {
-  const Value pooled = node.Build(op, node.Build("Cast", node[0], {}, DType::kFloat32),
-                                  {{"ksize", node.IntList("ksize")},
-                                   {"strides", node.IntList("strides")},
-                                   {"padding", node.Text("padding")}});
-  return InSameRange(node, node.Build("Cast", pooled, {}, DTypeOf(node[0])));
+Attributes WindowOf(Node& node) {
+  return {{"ksize", node.IntList("ksize")},
+          {"strides", node.IntList("strides")},
+          {"padding", node.Text("padding")}};
+}
+
+// The cast truncates, as TensorFlow's division of the integer sums does.
+Values AvgPool(Node& node) {
+  return InSameRange(node,
+                     node.Cast(MeansOfIntegers(node, node[0], WindowOf(node)), DTypeOf(node[0])));
+}
+
+Values MaxPool(Node& node) {
+  const Value pooled = node.Build("MaxPool", node.Cast(node[0], DType::kFloat32), WindowOf(node));
+  return InSameRange(node, node.Cast(pooled, DTypeOf(node[0])));
 }
 
 // compiler/ir/signatures.cc lists their results.
@@ -178,11 +184,11 @@ struct RangeOp {
 constexpr RangeOp kRangeOps[] = {
     {"QuantizeDownAndShrinkRange", 3, ShrinkRange},
     {"QuantizedAdd", 6, [](Node& node) { return Sum(node, "AddV2", 1 << 14); }},
-    {"QuantizedAvgPool", 3, [](Node& node) { return Pool(node, "AvgPool"); }},
+    {"QuantizedAvgPool", 3, AvgPool},
     {"QuantizedBiasAdd", 6, [](Node& node) { return Sum(node, "BiasAdd", 1 << 17); }},
     {"QuantizedConv2D", 6, Conv2D},
     {"QuantizedMatMul", 6, MatMul},
-    {"QuantizedMaxPool", 3, [](Node& node) { return Pool(node, "MaxPool"); }},
+    {"QuantizedMaxPool", 3, MaxPool},
     {"QuantizedMul", 6, [](Node& node) { return Product(node, "Mul", {}); }},
     {"QuantizedRelu", 3, [](Node& node) { return Relu(node, std::nullopt); }},
     {"QuantizedRelu6", 3, [](Node& node) { return Relu(node, 6); }},
@@ -196,7 +202,7 @@ constexpr RangeOp kRangeOps[] = {
 
 Lowered LowerRangeOp(Node& node) {
   const RangeOp* found = std::ranges::find(kRangeOps, OpName(node.op()), &RangeOp::name);
-  if (found == std::end(kRangeOps)) return std::optional<Values>();
+  if (found == std::end(kRangeOps)) return Stays();
   if (node.num_operands() != found->operands) {
     return InvalidArgument("cannot have ", node.num_operands(), " operands");
   }

@@ -9,26 +9,8 @@ namespace {
 using List = std::vector<int64_t>;
 constexpr int64_t kNoAxis = Quantization::kNoAxis;
 
-// The scales and zero points of a tensor, which are operands here.
-struct Parameters {
-  mlir::Value scales;
-  mlir::Value zero_points;
-  int64_t axis;
-};
-
 Parameters ParametersAt(Node& node, int operand, const std::string& prefix) {
   return {node[operand], node[operand + 1], node.Int(prefix + "quantization_axis", kNoAxis)};
-}
-
-mlir::Value Requantize(Node& node, mlir::Value stored, const Parameters& from, const Parameters& to,
-                       int64_t min, int64_t max) {
-  return node.Build("UniformRequantize",
-                    {stored, from.scales, from.zero_points, to.scales, to.zero_points},
-                    {{"input_quantization_axis", from.axis},
-                     {"output_quantization_axis", to.axis},
-                     {"output_quantization_min_val", min},
-                     {"output_quantization_max_val", max}},
-                    node.ResultTypes().front());
 }
 
 mlir::Value EnsureRank(Node& node, mlir::Value value, int rank) {
@@ -80,10 +62,10 @@ absl::StatusOr<mlir::Value> Multiply(Node& node, const Product& product, bool is
   TENON_RETURN_IF_ERROR(
       MoveAxisLast("output_quantization_axis", output, product.output_channel_axis, product.rank));
   const mlir::Value scales = node.Build("Mul", {EnsureRank(node, lhs.scales, 0), rhs.scales});
-  return Requantize(node, sum(product.lhs, EnsureRank(node, lhs.zero_points, 0)),
+  return Requantize(sum(product.lhs, EnsureRank(node, lhs.zero_points, 0)),
                     {scales, ZerosFor(scales, node), rhs.axis}, output,
                     node.Int("output_quantization_min_val"),
-                    node.Int("output_quantization_max_val"));
+                    node.Int("output_quantization_max_val"), node.ResultTypes().front(), node);
 }
 
 absl::StatusOr<mlir::Value> Dot(Node& node, bool is_hybrid) {
@@ -208,7 +190,7 @@ mlir::Value Add(Node& node) {
     } else if (output.axis != kNoAxis) {
       stored = node.Build("AddV2", {stored, node.Build("ZerosLike", node[1 - operand])});
     }
-    return Requantize(node, stored, own, to, INT32_MIN, INT32_MAX);
+    return Requantize(stored, own, to, INT32_MIN, INT32_MAX, node.ResultTypes().front(), node);
   };
   const mlir::Value sum = node.Build("AddV2", {rescale(0, "lhs_", ZerosFor(output.scales, node)),
                                                rescale(1, "rhs_", output.zero_points)});
@@ -231,9 +213,7 @@ absl::StatusOr<mlir::Value> ClipByValue(Node& node) {
     const mlir::Value later_axes = node.Build(
         "Sub", {node.Build("Rank", node[0], {}, DType::kInt32), node.IntVector({axis + 1})});
     const mlir::Value ones = node.Build("Fill", {later_axes, node.IntScalar(1)});
-    return node.Build(
-        "Reshape",
-        {given, node.Build("ConcatV2", {node.IntVector({-1}), ones, node.IntScalar(0)})});
+    return node.Build("Reshape", {given, node.Concat({node.IntVector({-1}), ones})});
   };
   return node.Build("Minimum", {node.Build("Maximum", {node[0], limit(1)}), limit(2)});
 }
@@ -242,7 +222,7 @@ absl::StatusOr<mlir::Value> ClipByValue(Node& node) {
 
 Lowered LowerUniformOp(Node& node) {
   llvm::StringRef name = OpName(node.op());
-  if (!name.consume_front("UniformQuantized")) return std::optional<Values>();
+  if (!name.consume_front("UniformQuantized")) return Stays();
   const bool is_hybrid = name.consume_back("Hybrid");
   const int operands = is_hybrid ? 4 : name == "ClipByValue" ? 5 : 8;
   TENON_RETURN_IF_ERROR(node.Expect(operands, operands));
@@ -250,7 +230,7 @@ Lowered LowerUniformOp(Node& node) {
   if (name == "Convolution") return Single(Convolution(node, is_hybrid));
   if (name == "Add" && !is_hybrid) return Single(Add(node));
   if (name == "ClipByValue" && !is_hybrid) return Single(ClipByValue(node));
-  return std::optional<Values>();
+  return Stays();
 }
 
 }  // namespace tenon::compiler::quant

@@ -82,12 +82,12 @@ Lowered Custom(Node& node) {
   const OpDef* def = FindOp(node.context(), code);
   if (llvm::StringRef name = code; def == nullptr && name.consume_front("Flex")) {
     TENON_ASSIGN_OR_RETURN(mlir::Operation* const op, CreateFlexOp(node, name.str(), options));
-    return std::optional<Values>(op->getResults());
+    return quant::ResultsOf(op);
   }
   if (def == nullptr) return Unimplemented('"', code, '"');
   mlir::Operation* op = node.Respell("tf." + code, node.operands(), node.ResultTypes());
   TENON_RETURN_IF_ERROR(SetAttributes(options, *def, op));
-  return std::optional<Values>(op->getResults());
+  return quant::ResultsOf(op);
 }
 
 Lowered CustomTf(Node& node) {

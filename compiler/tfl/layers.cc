@@ -38,8 +38,8 @@ class Layer {
   bool is_float() const { return arithmetic_ == Arithmetic::kFloat; }
 
   // `op` is a float op if is_float(), and else an integer product.
-  absl::StatusOr<mlir::Value> Build(std::string_view op, mlir::Value x, mlir::Value weights,
-                                    const Attributes& attributes, bool symmetric = false) {
+  mlir::Value Build(std::string_view op, mlir::Value x, mlir::Value weights,
+                    const Attributes& attributes, bool symmetric = false) {
     if (is_float()) return Finish(node_.Build(op, {x, weights}, attributes));
     const auto sum = [&](mlir::Value stored, mlir::Value zero_points) {
       return node_.Build(op, {stored, weights, zero_points, weights_->ZeroPoints(node_)},
@@ -54,8 +54,8 @@ class Layer {
   }
 
  private:
-  absl::StatusOr<mlir::Value> Finish(mlir::Value product) {
-    return Activate(node_, ActivationOf(node_), AddBias(node_, product, node_[2]));
+  mlir::Value Finish(mlir::Value product) {
+    return ActivationOf(node_).Apply(node_, AddBias(node_, product, node_[2]));
   }
 
   // Whether the int32 sums can take the bias as it is stored, and give the result by one rescaling.
@@ -85,13 +85,10 @@ class Layer {
                           static_cast<double>(result_.zero_points.front());
       return std::llround(std::fmin(std::fmax(code, result_.min), result_.max));
     };
-    const std::string activation = ActivationOf(node_);
-    if (activation == "NONE") return true;
-    const bool is_symmetric = activation == "RELU_N1_TO_1";
-    if (activation != "RELU" && activation != "RELU6" && !is_symmetric) return false;
-    result_.min = code_of(is_symmetric ? -1 : 0);
-    if (activation != "RELU") result_.max = code_of(is_symmetric ? 1 : 6);
-    return true;
+    const Activation activation = ActivationOf(node_);
+    std::tie(result_.min, result_.max) =
+        std::pair(code_of(activation.min), code_of(activation.max));
+    return activation.only_clips;
   }
 
   mlir::Value Rescale(mlir::Value sums) {
@@ -139,11 +136,10 @@ Attributes WindowOf(Node& node, std::string_view axes) {
           {"padding", node.Text("padding")}};
 }
 
-mlir::Value Pool(Node& node, std::string_view op, mlir::Value x) {
-  return node.Build(op, x,
-                    {{"ksize", List{1, node.Int("filter_height"), node.Int("filter_width"), 1}},
-                     {"strides", Steps(node, "stride_", "hw", "")},
-                     {"padding", node.Text("padding")}});
+Attributes PoolWindowOf(Node& node) {
+  return {{"ksize", List{1, node.Int("filter_height"), node.Int("filter_width"), 1}},
+          {"strides", Steps(node, "stride_", "hw", "")},
+          {"padding", node.Text("padding")}};
 }
 
 // A constant where the type tells it.
@@ -159,8 +155,7 @@ mlir::Value Unflatten(Node& node, mlir::Value matrix, mlir::Value like) {
       node.Build("StridedSlice", {node.Build("Shape", like, {}, DType::kInt64), node.IntVector({0}),
                                   node.IntVector({-1}), node.IntVector({1})});
   const mlir::Value columns = node.Build("Pack", SizeOfAxis(node, matrix, 1));
-  return node.Build("Reshape",
-                    {matrix, node.Build("ConcatV2", {leading, columns, node.IntScalar(0)})});
+  return node.Build("Reshape", {matrix, node.Concat({leading, columns})});
 }
 
 // `x` as a hybrid product sees it, with each vector along `axis` quantized by its own range. That
@@ -191,8 +186,9 @@ absl::StatusOr<mlir::Value> FullyConnected(Node& node) {
   const bool keeps_axes = node.Flag("keep_num_dims");
   const PartialShape input = ShapeOf(node[0]);
   const PartialShape weights = ShapeOf(node[1]);
-  if (weights && weights->rank() != 2)
+  if (weights && weights->rank() != 2) {
     return InvalidArgument("weights ", weights, " are not a matrix");
+  }
   // A float operand is quantized by the rows of a matrix.
   const bool is_mixed = node.OperandQuantization(1) && !node.OperandQuantization(0);
   const bool is_matrix =
@@ -207,12 +203,10 @@ absl::StatusOr<mlir::Value> FullyConnected(Node& node) {
     x = node.Build("Reshape", {x, sizes});
   }
   const bool is_plain = layer.is_float() && (flattens || is_matrix);
-  TENON_ASSIGN_OR_RETURN(const mlir::Value result,
-                         layer.Build(is_plain           ? "MatMul"
-                                     : layer.is_float() ? "BatchMatMulV2"
-                                                        : "_IntegerMatMul",
-                                     x, node[1], {{is_plain ? "transpose_b" : "adj_y", true}},
-                                     /*symmetric=*/!node.Flag("asymmetric_quantize_inputs")));
+  const char* batched = layer.is_float() ? "BatchMatMulV2" : "_IntegerMatMul";
+  const mlir::Value result = layer.Build(is_plain ? "MatMul" : batched, x, node[1],
+                                         {{is_plain ? "transpose_b" : "adj_y", true}},
+                                         /*symmetric=*/!node.Flag("asymmetric_quantize_inputs"));
   return flattens && keeps_axes ? Unflatten(node, result, node[0]) : result;
 }
 
@@ -256,14 +250,14 @@ absl::StatusOr<mlir::Value> DepthwiseConv2D(Node& node) {
 // Ties are common, and they round away from the stored zero, not from the zero point.
 absl::StatusOr<mlir::Value> AveragePool2D(Node& node) {
   const DType dtype = DTypeOf(node[0]);
-  if (!kIntegerTypes.contains(dtype)) return Pool(node, "AvgPool", node[0]);
-  constexpr float kNudge = 1 + 0x1p-21f;  // The pool's division may fall just short of a tie.
-  const mlir::Value means = Pool(node, "AvgPool", node.Build("Cast", node[0], {}, DType::kFloat32));
-  const mlir::Value nudged = node.Build("Mul", {means, node.Number(kNudge, means)});
-  return node.Build("Cast", node.Build("_HloRound", nudged), {}, dtype);
+  if (!kIntegerTypes.contains(dtype)) return node.Build("AvgPool", node[0], PoolWindowOf(node));
+  return node.Cast(node.Build("_HloRound", MeansOfIntegers(node, node[0], PoolWindowOf(node))),
+                   dtype);
 }
 
-absl::StatusOr<mlir::Value> MaxPool2D(Node& node) { return Pool(node, "MaxPool", node[0]); }
+absl::StatusOr<mlir::Value> MaxPool2D(Node& node) {
+  return node.Build("MaxPool", node[0], PoolWindowOf(node));
+}
 
 absl::StatusOr<mlir::Value> Conv3D(Node& node) {
   return AddBias(node, node.Build("Conv3D", {node[0], node[1]}, WindowOf(node, "dhw")), node[2]);

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <set>
 
 #include "compiler/ir/functions.h"
 
@@ -25,6 +26,32 @@ struct Twin {
   llvm::StringLiteral tf_name;
   Kind kind = kComputes;
 };
+
+// Operands of twins that must be scalars, where TensorFlow Lite takes any tensor of one element.
+struct Scalars {
+  std::string_view tf_name;
+  int first;
+  int last = first;
+};
+constexpr Scalars kScalars[] = {{"ArgMax", 1},
+                                {"ArgMin", 1},
+                                {"Cumsum", 1},
+                                {"OneHot", 1, 3},
+                                {"PadV2", 2},
+                                {"SparseToDense", 3},
+                                {"Split", 0},
+                                {"SplitV", 2},
+                                {"TopKV2", 1},
+                                {"UnsortedSegmentMax", 2},
+                                {"UnsortedSegmentMin", 2},
+                                {"UnsortedSegmentProd", 2},
+                                {"UnsortedSegmentSum", 2}};
+
+constexpr Activation kActivations[] = {{"NONE", ""},
+                                       {"RELU", "Relu", true, 0},
+                                       {"RELU6", "Relu6", true, 0, 6},
+                                       {"RELU_N1_TO_1", "ClipByValue", true, -1, 1},
+                                       {"TANH", "Tanh", false}};
 
 // clang-format off
 constexpr Twin kTwins[] = {
@@ -83,24 +110,50 @@ constexpr Twin kTwins[] = {
 };
 // clang-format on
 
+// TensorFlow Lite lets a reduction name an axis twice, and TensorFlow does not.
+mlir::Value DistinctAxes(Node& node, mlir::Value axes, int rank) {
+  const Ints given = ConstantInts(axes).value_or(Ints());
+  std::set<int64_t> distinct;
+  for (const int64_t axis : given) distinct.insert(axis < 0 && axis >= -rank ? axis + rank : axis);
+  if (distinct.size() == given.size()) return axes;
+  return node.IntVector(Ints(distinct.begin(), distinct.end()), DTypeOf(axes));
+}
+
+Values OperandsOfTwin(Node& node, std::string_view tf_name) {
+  constexpr std::string_view kReductions[] = {"All", "Any", "Max", "Mean", "Min", "Prod", "Sum"};
+  Values operands = node.operands();
+  if (llvm::is_contained(kReductions, tf_name) && operands.size() == 2) {
+    operands[1] = DistinctAxes(node, node[1], RankOf(node[0]));
+  }
+  const Scalars* scalars = std::ranges::find(kScalars, tf_name, &Scalars::tf_name);
+  if (scalars == std::end(kScalars)) return operands;
+  for (int i = scalars->first; i <= scalars->last && i < node.num_operands(); ++i) {
+    if (RankOf(node[i]) != 0) operands[i] = node.Build("Reshape", {node[i], node.IntVector({})});
+  }
+  return operands;
+}
+
 // Gives a twin the attributes that only it has, or spells otherwise.
 void AdaptAttributes(Node& node, mlir::Operation* twin) {
-  mlir::Builder builder(twin);
-  if (Is(twin, "LRN")) twin->setAttr("depth_radius", builder.getI64IntegerAttr(node.Int("radius")));
-  if (Is(twin, "SparseToDense")) twin->setAttr("validate_indices", builder.getBoolAttr(false));
+  if (Is(twin, "LRN")) twin->setAttr("depth_radius", node.getI64IntegerAttr(node.Int("radius")));
+  if (Is(twin, "SparseToDense")) twin->setAttr("validate_indices", node.getBoolAttr(false));
   if (OpName(twin).starts_with("NonMaxSuppression")) {
-    twin->setAttr("pad_to_max_output_size", builder.getBoolAttr(true));
+    twin->setAttr("pad_to_max_output_size", node.getBoolAttr(true));
   }
   if (Is(twin, "HashTableV2")) {
-    twin->setAttr("shared_name", builder.getStringAttr(Cat("_table_", node.Int("table_id"))));
+    twin->setAttr("shared_name", node.getStringAttr(Cat("_table_", node.Int("table_id"))));
   }
+}
+
+Value Constant(Node& node) {
+  TENON_ASSIGN_OR_RETURN(const mlir::Value constant, quant::LowerStoredConstant(node));
+  if (node.Flag(kIsVariable)) constant.getDefiningOp()->setAttr(kIsVariable, node.getUnitAttr());
+  return constant;
 }
 
 Value Concatenation(Node& node) {
   TENON_RETURN_IF_ERROR(node.ExpectAllOperands());
-  Values operands = node.operands();
-  operands.push_back(node.IntScalar(node.Int("axis"), DType::kInt64));
-  return node.Build("ConcatV2", operands);
+  return node.Concat(node.operands(), node.Int("axis"));
 }
 
 Value Gather(Node& node) {
@@ -124,11 +177,11 @@ Value StridedSlice(Node& node) {
 
 Value DynamicUpdateSlice(Node& node) {
   return node.Build("_HloDynamicUpdateSlice",
-                    {node[0], node[1], node.Build("Cast", node[2], {}, DType::kInt64)});
+                    {node[0], node[1], node.Cast(node[2], DType::kInt64)});
 }
 
 Value Dilate(Node& node) {
-  const mlir::Value steps = node.Build("Cast", node[1], {}, DType::kInt64);
+  const mlir::Value steps = node.Cast(node[1], DType::kInt64);
   const mlir::Value none = node.Build("ZerosLike", steps);
   const mlir::Value holes = node.Build("Sub", {steps, node.IntScalar(1, DType::kInt64)});
   return node.Build("_HloPad", {node[0], node[2], none, none, holes});
@@ -208,8 +261,8 @@ constexpr Recipe kRecipes[] = {
     {"lstm", Lstm, 1, 24, kComputes, true},
     {"max_pool_2d", MaxPool2D, 1},
     {"prelu", Prelu, 2},
-    {"pseudo_const", quant::LowerStoredConstant, 0, 0, kStored},
-    {"pseudo_qconst", quant::LowerStoredConstant, 0, 0, kStored},
+    {"pseudo_const", Constant, 0, 0, kStored},
+    {"pseudo_qconst", Constant, 0, 0, kStored},
     {"relu_0_to_1", [](Node& node) -> Value { return Clip(node, node[0], 0, 1); }, 1},
     {"relu_n1_to_1", [](Node& node) -> Value { return Clip(node, node[0], -1, 1); }, 1},
     {"softmax", Softmax, 1},
@@ -218,11 +271,20 @@ constexpr Recipe kRecipes[] = {
     {"unidirectional_sequence_lstm", SequenceLstm, 1, 24, kComputes, true},
 };
 
-void PrepareOperands(Node& node, Kind kind) {
+std::string ActivationName(Node& node) { return node.Text("fused_activation_function", "NONE"); }
+
+// Checks the activation, and dequantizes the operands if the op is to work on floats.
+absl::Status Prepare(Node& node, Kind kind) {
+  const std::string name = ActivationName(node);
+  if (name == "SIGN_BIT") return Unimplemented("with the activation SIGN_BIT");
+  const Activation activation = ActivationOf(node);
+  if (activation.name != name)
+    return InvalidArgument("there is no fused activation \"", name, "\"");
   if (kind == kComputes ||
-      (kind == kMoves && (!node.SharesOneQuantization() || ActivationOf(node) != "NONE"))) {
+      (kind == kMoves && (!node.SharesOneQuantization() || !activation.is_none()))) {
     node.Express();
   }
+  return absl::OkStatus();
 }
 
 Lowered LowerTwin(Node& node, const Twin& twin) {
@@ -230,18 +292,19 @@ Lowered LowerTwin(Node& node, const Twin& twin) {
   if (node.op()->getNumRegions() > 0 && twin.kind != kStored) {
     return InvalidArgument("it cannot have a region");
   }
-  PrepareOperands(node, twin.kind);
-  mlir::Operation* op = node.Respell("tf." + twin.tf_name, node.operands(), node.ResultTypes());
+  TENON_RETURN_IF_ERROR(Prepare(node, twin.kind));
+  mlir::Operation* op =
+      node.Respell("tf." + twin.tf_name, OperandsOfTwin(node, twin.tf_name), node.ResultTypes());
   AdaptAttributes(node, op);
-  if (node.num_results() != 1) return std::optional<Values>(op->getResults());
-  return quant::Single(Activate(node, ActivationOf(node), op->getResult(0)));
+  if (node.num_results() != 1) return quant::ResultsOf(op);
+  return quant::Single(ActivationOf(node).Apply(node, op->getResult(0)));
 }
 
 Value Follow(Node& node, const Recipe& recipe) {
   TENON_RETURN_IF_ERROR(node.Expect(recipe.required, recipe.most));
-  PrepareOperands(node, recipe.kind);
+  TENON_RETURN_IF_ERROR(Prepare(node, recipe.kind));
   TENON_ASSIGN_OR_RETURN(const mlir::Value result, recipe.lower(node));
-  return recipe.activates_itself ? result : Activate(node, ActivationOf(node), result);
+  return recipe.activates_itself ? result : ActivationOf(node).Apply(node, result);
 }
 
 // The function runs once, at load.
@@ -258,20 +321,19 @@ Lowered CallOnce(Node& node) {
 
 }  // namespace
 
-std::string ActivationOf(Node& node) { return node.Text("fused_activation_function", "NONE"); }
+Activation ActivationOf(Node& node) {
+  const Activation* found =
+      std::ranges::find(kActivations, ActivationName(node), &Activation::name);
+  return found == std::end(kActivations) ? kActivations[0] : *found;
+}
 
 mlir::Value Clip(Node& node, mlir::Value x, float min, float max) {
   return node.Build("ClipByValue", {x, node.Number(min, x), node.Number(max, x)});
 }
 
-Value Activate(Node& node, const std::string& activation, mlir::Value x) {
-  if (activation == "NONE") return x;
-  if (activation == "RELU") return node.Build("Relu", x);
-  if (activation == "RELU6") return node.Build("Relu6", x);
-  if (activation == "RELU_N1_TO_1") return Clip(node, x, -1, 1);
-  if (activation == "TANH") return node.Build("Tanh", x);
-  if (activation == "SIGN_BIT") return Unimplemented("with the activation SIGN_BIT");
-  return InvalidArgument("there is no fused activation \"", activation, "\"");
+mlir::Value Activation::Apply(Node& node, mlir::Value x) const {
+  if (is_none()) return x;
+  return op == "ClipByValue" ? Clip(node, x, min, max) : node.Build(op, x);
 }
 
 Lowered Lower(Node& node) {
@@ -286,7 +348,7 @@ Lowered Lower(Node& node) {
   if (name == "call_once") return CallOnce(node);
   if (name == "custom") return Custom(node);
   if (name == "custom_tf") return CustomTf(node);
-  return std::optional<Values>();
+  return quant::Stays();
 }
 
 void EraseAbsentValues(mlir::ModuleOp module) {

@@ -2,7 +2,8 @@
 #ifndef TENON_COMPILER_TFL_LOWER_H_
 #define TENON_COMPILER_TFL_LOWER_H_
 
-#include <string>
+#include <cmath>
+#include <string_view>
 
 #include "compiler/quant/node.h"
 
@@ -20,9 +21,22 @@ void EraseAbsentValues(mlir::ModuleOp module);
 // What follows is for the files of this folder. Each lowering is given a node with the right number
 // of operands and one result.
 
-// The node's fused_activation_function.
-std::string ActivationOf(Node& node);
-absl::StatusOr<mlir::Value> Activate(Node& node, const std::string& activation, mlir::Value x);
+// On a constant: TensorFlow Lite keeps what an op writes into that tensor for the next call.
+inline constexpr llvm::StringLiteral kIsVariable = "tfl.is_variable";
+
+struct Activation {
+  mlir::Value Apply(Node& node, mlir::Value x) const;
+  bool is_none() const { return op.empty(); }
+
+  std::string_view name;
+  std::string_view op;
+  bool only_clips = true;  // Then to these limits.
+  float min = -INFINITY;
+  float max = INFINITY;
+};
+
+// The node's fused_activation_function, which has been checked.
+Activation ActivationOf(Node& node);
 mlir::Value Clip(Node& node, mlir::Value x, float min, float max);
 
 // These take quantized operands as they are, and apply their own activation.

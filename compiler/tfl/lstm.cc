@@ -52,7 +52,7 @@ class Cell {
     return normalizes_ ? sums : Add(sums, Join(kBiases));
   }
 
-  absl::StatusOr<State> Step(mlir::Value projected, const State& state) const {
+  State Step(mlir::Value projected, const State& state) const {
     const int count = kNumGates - first_gate_;
     const mlir::Value recurrent =
         node_.Flag("diagonal_recurrent_tensors")
@@ -63,16 +63,15 @@ class Cell {
     const auto sum_of = [&](Gate gate, mlir::Value cell) {
       return Complete(gate, sums->getResult(gate - first_gate_), cell);
     };
-    const std::string activation = ActivationOf(node_);
+    const Activation activation = ActivationOf(node_);
     const mlir::Value forget = node_.Build("Sigmoid", sum_of(kForgetGate, state.cell));
     const mlir::Value input = first_gate_ == kInputGate
                                   ? node_.Build("Sigmoid", sum_of(kInputGate, state.cell))
                                   : node_.Build("Sub", {node_.Number(1, forget), forget});
-    TENON_ASSIGN_OR_RETURN(const mlir::Value candidate,
-                           Activate(node_, activation, sum_of(kCellGate, nullptr)));
+    const mlir::Value candidate = activation.Apply(node_, sum_of(kCellGate, nullptr));
     const mlir::Value cell =
         Limit("cell_clip", Add(Mul(forget, state.cell), Mul(input, candidate)));
-    TENON_ASSIGN_OR_RETURN(mlir::Value output, Activate(node_, activation, cell));
+    mlir::Value output = activation.Apply(node_, cell);
     output = Mul(node_.Build("Sigmoid", sum_of(kOutputGate, cell)), output);
     if (node_[kProjectionWeights]) {
       output = Dense(output, node_[kProjectionWeights]);
@@ -101,8 +100,7 @@ class Cell {
   mlir::Value Join(int group) const {
     Values parts;
     for (int gate = first_gate_; gate < kNumGates; ++gate) parts.push_back(node_[group + gate]);
-    parts.push_back(node_.IntScalar(0));
-    return node_.Build("ConcatV2", parts);
+    return node_.Concat(parts);
   }
 
   // Adds a gate's peephole on `cell`, and normalizes it.
@@ -127,24 +125,54 @@ class Cell {
   mlir::Value recurrent_;
 };
 
-// A converted model spells the zero state for a batch of one, whatever the input's batch.
-State FirstState(Node& node, mlir::Value batch) {
-  const auto for_batch = [&](mlir::Value state) {
-    const mlir::Value sizes = node.Build("Pack", {batch, node.SizeOfAxis(state, 1)});
-    return node.Build("BroadcastTo", {state, sizes});
-  };
-  return {for_batch(node[kOutputState]), for_batch(node[kCellState])};
+// `yes()` if the scalar `condition` holds, and else `no`.
+mlir::Value Choose(Node& node, mlir::Value condition, absl::FunctionRef<mlir::Value()> yes,
+                   mlir::Value no) {
+  const mlir::Type type = TensorTypeOf(node.context(), DTypeOf(no), std::nullopt);
+  mlir::Operation* choice = node.Create("IfRegion", condition, type, {}, /*num_regions=*/2);
+  node.OpenRegion(choice->getRegion(1))->setOperands(no);
+  const mlir::OpBuilder::InsertionGuard guard(node);
+  mlir::Operation* yield = node.OpenRegion(choice->getRegion(0));
+  node.InsertBefore(yield);
+  yield->setOperands(yes());
+  return choice->getResult(0);
 }
 
-// Starts one of a loop's regions, and has the node build inside it. Gives its tf.Yield.
-mlir::Operation* Enter(Node& node, mlir::Operation* loop, int region) {
-  mlir::Block& block = loop->getRegion(region).emplaceBlock();
-  for (mlir::Type type : loop->getResultTypes()) block.addArgument(type, loop->getLoc());
-  mlir::OperationState state(loop->getLoc(), "tf.Yield");
-  mlir::Operation* yield = mlir::OpBuilder::atBlockEnd(&block).create(state);
-  node.InsertBefore(yield);
-  return yield;
-}
+// One of the two tensors of an LSTM's state. If the model marks it as a variable, a call goes on
+// from where the last one ended, unless that had another batch size.
+class StateOperand {
+ public:
+  StateOperand(Node& node, int operand) : node_(node), given_(node[operand]) {
+    mlir::Operation* source = node.op()->getOperand(operand).getDefiningOp();
+    // The import gives each variable without a name one of its own.
+    if (source != nullptr && source->hasAttr(kIsVariable)) variable_ = node.Variable("");
+  }
+
+  mlir::Value Load(mlir::Value batch) const {
+    // A converted model spells the zero state for a batch of one, whatever the input's batch.
+    const mlir::Value sizes = node_.Build("Pack", {batch, node_.SizeOfAxis(given_, 1)});
+    const mlir::Value first = node_.Build("BroadcastTo", {given_, sizes});
+    if (!variable_) return first;
+    const auto resume = [&] {
+      const mlir::Value kept = node_.Build("ReadVariableOp", variable_, {}, DTypeOf(first));
+      const mlir::Value fits =
+          node_.Build("Equal", {node_.SizeOfAxis(kept, 0), batch}, {}, DType::kBool);
+      return Choose(node_, fits, [&] { return kept; }, first);
+    };
+    const mlir::Value is_set = node_.Build("VarIsInitializedOp", variable_, {}, DType::kBool);
+    // The reshape shows the optimizer what the variable holds.
+    return node_.Build("Reshape", {Choose(node_, is_set, resume, first), sizes});
+  }
+
+  void Store(mlir::Value last) const {
+    if (variable_) node_.BuildOp("AssignVariableOp", {variable_, last}, {}, {});
+  }
+
+ private:
+  Node& node_;
+  mlir::Value given_;
+  mlir::Value variable_;
+};
 
 }  // namespace
 
@@ -152,52 +180,44 @@ absl::StatusOr<mlir::Value> Lstm(Node& node) {
   if (node.Text("kernel_type", "FULL") != "FULL") return Unimplemented("with the basic kernel");
   TENON_RETURN_IF_ERROR(Cell::Check(node));
   const Cell cell(node);
-  TENON_ASSIGN_OR_RETURN(const State next,
-                         cell.Step(cell.Project(node[0]), {node[kOutputState], node[kCellState]}));
-  return next.output;
+  const StateOperand output_state(node, kOutputState);
+  const StateOperand cell_state(node, kCellState);
+  const mlir::Value batch = node.SizeOfAxis(node[0], 0);
+  const State last =
+      cell.Step(cell.Project(node[0]), {output_state.Load(batch), cell_state.Load(batch)});
+  output_state.Store(last.output);
+  cell_state.Store(last.cell);
+  return last.output;
 }
 
 absl::StatusOr<mlir::Value> SequenceLstm(Node& node) {
   TENON_RETURN_IF_ERROR(Cell::Check(node));
-  // Found now, a bad activation does not leave half a loop.
-  TENON_RETURN_IF_ERROR(Activate(node, ActivationOf(node), node[0]).status());
   const Cell cell(node);
+  const StateOperand output_state(node, kOutputState);
+  const StateOperand cell_state(node, kCellState);
   const Ints time_first = node.Flag("time_major") ? Ints{0, 1, 2} : Ints{1, 0, 2};
   const mlir::Value x = node.Transpose(node[0], time_first);
   const mlir::Value projected = cell.Project(x);
   const mlir::Value steps = node.SizeOfAxis(x, 0);
-  const State first = FirstState(node, node.SizeOfAxis(x, 1));
+  const mlir::Value batch = node.SizeOfAxis(x, 1);
+  const State first = {output_state.Load(batch), cell_state.Load(batch)};
   const mlir::Value item_shape = node.Build("Shape", first.output, {}, DType::kInt32);
+  const mlir::Value list =
+      node.Build("TensorListReserve", {item_shape, steps}, {}, DType::kVariant);
 
-  enum Carried : uint8_t { kStep, kOutput, kCell, kOutputs };
-  mlir::OperationState state(node.op()->getLoc(), "tf.WhileRegion");
-  state.addOperands({node.IntScalar(0), first.output, first.cell,
-                     node.Build("TensorListReserve", {item_shape, steps}, {}, DType::kVariant)});
-  for (mlir::Value initial : state.operands) {
-    state.addTypes(TensorTypeOf(node.context(), DTypeOf(initial), std::nullopt));
-  }
-  state.addRegion();
-  state.addRegion();
-  mlir::Operation* loop = mlir::OpBuilder(node.op()).create(state);
-
-  mlir::Operation* yield = Enter(node, loop, 0);
-  yield->setOperands(
-      node.Build("Less", {yield->getBlock()->getArgument(kStep), steps}, {}, DType::kBool));
-
-  yield = Enter(node, loop, 1);
-  const mlir::ValueRange carried = yield->getBlock()->getArguments();
-  TENON_ASSIGN_OR_RETURN(
-      const State next,
-      cell.Step(node.Build("GatherV2", {projected, carried[kStep], node.IntScalar(0)}),
-                {carried[kOutput], carried[kCell]}));
-  yield->setOperands(
-      {node.Build("AddV2", {carried[kStep], node.IntScalar(1)}), next.output, next.cell,
-       node.Build("TensorListSetItem", {carried[kOutputs], carried[kStep], next.output})});
-
-  node.InsertBefore(node.op());
-  return node.Transpose(node.Build("TensorListStack", {loop->getResult(kOutputs), item_shape}, {},
-                                   DTypeOf(first.output)),
-                        time_first);
+  enum Carried : uint8_t { kOutput, kCell, kOutputs };
+  const Values last = node.Repeat(
+      steps, {first.output, first.cell, list}, [&](mlir::Value step, const Values& now) {
+        const State next = cell.Step(node.Build("GatherV2", {projected, step, node.IntScalar(0)}),
+                                     {now[kOutput], now[kCell]});
+        return Values{next.output, next.cell,
+                      node.Build("TensorListSetItem", {now[kOutputs], step, next.output})};
+      });
+  output_state.Store(last[kOutput]);
+  cell_state.Store(last[kCell]);
+  return node.Transpose(
+      node.Build("TensorListStack", {last[kOutputs], item_shape}, {}, DTypeOf(first.output)),
+      time_first);
 }
 
 }  // namespace tenon::compiler::tfl
