@@ -1,13 +1,10 @@
 #include "compiler/pipeline.h"
 
-#include "compiler/import/notices.h"
 #include "compiler/ir/constants.h"
 #include "compiler/ir/functions.h"
 #include "compiler/lower/lower.h"
-#include "compiler/passes/inline_seeded.h"
-#include "compiler/passes/lower_einsums.h"
+#include "compiler/notices.h"
 #include "compiler/passes/passes.h"
-#include "compiler/passes/recognize_idioms.h"
 #include "compiler/quant/quant.h"
 
 namespace tenon::compiler {
@@ -25,12 +22,12 @@ absl::Status CutStreamsByDefault(mlir::ModuleOp module) { return CutStreams(modu
 constexpr Pass kSimplify = {"tenon-simplify", kOptimizing, Simplify,
                             "Infer shapes, fold constants and simplify, until nothing changes"};
 
-// Between the first and the last, control flow is in regions and unknown sizes have names.
+// From tenon-inline to tenon-outline, control flow is in regions and unknown sizes have names.
 // clang-format off
 constexpr Pass kTfPasses[] = {
     {"tenon-inline-seeded", kAlways, InlineSeeded, "Give each call its own seeded random ops"},
     {"tenon-inline", kOptimizing, Inline, "Inline calls, and give control flow its region form"},
-    {"tenon-infer-shapes", kNever, InferShapesOnce, "Infer shapes, and name unknown sizes"},
+    {"tenon-infer-shapes", kNever, InferShapesAndSizes, "Infer shapes, and name unknown sizes"},
     kSimplify,
     {"tenon-freeze-variables", kOptimizing, FreezeVariables, "Make unwritten variables constants"},
     {"tenon-require-ranks", kOptimizing, RequireRanks, "Give operands the one rank that can work"},
@@ -45,7 +42,8 @@ constexpr Pass kTfPasses[] = {
     // Loops, and doing less work.
     {"tenon-optimize-loops", kOptimizing, OptimizeLoops, "Take work and lists out of loops"},
     {"tenon-push-slices", kOptimizing, PushSlices, "Compute only the rows that a slice reads"},
-    {"tenon-simplify-windows", kFusing, SimplifyWindows, "Absorb padding, and move strides up"},
+    {"tenon-simplify-windows", kFusing, SimplifyWindows, "Absorb padding and batch norms"},
+    {"tenon-push-strides-up", kFusing, PushStridesUp, "Compute only the pixels that a stride reads"},
 
     // 8-bit weights.
     {"tenon-narrow-products", kFusing, quant::NarrowProducts, "Multiply 8-bit operands as they are"},
@@ -63,6 +61,7 @@ constexpr Pass kTfPasses[] = {
     {"tenon-widen-weights-at-load", kFusing, quant::WidenWeightsAtLoad, "Dequantize weights once"},
 
     // Elementwise fusion.
+    {"tenon-respell-arithmetic", kFusing, RespellArithmetic, "Expand powers, PReLUs and pooling"},
     {"tenon-fuse-elementwise", kFusing, FuseElementwise, "Turn runs of float ops into _Fused ops"},
 
     kSimplify,

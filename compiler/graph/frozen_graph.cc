@@ -2,8 +2,8 @@
 #include "absl/container/flat_hash_set.h"
 #include "compiler/graph/graph_importer.h"
 #include "compiler/graph/import_graphs.h"
-#include "compiler/import/notices.h"
 #include "compiler/ir/types.h"
+#include "compiler/notices.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace tenon::compiler {

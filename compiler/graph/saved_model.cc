@@ -5,8 +5,8 @@
 #include "compiler/graph/default_saver.h"
 #include "compiler/graph/graph_importer.h"
 #include "compiler/graph/import_graphs.h"
-#include "compiler/import/model_folder.h"
-#include "compiler/import/notices.h"
+#include "compiler/notices.h"
+#include "compiler/source/model_folder.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace tenon::compiler {

@@ -3,11 +3,11 @@
 #include "compiler/hlo/hlo.h"
 #include "compiler/hlo/structure.h"
 #include "compiler/import/import.h"
-#include "compiler/import/parse.h"
 #include "compiler/ir/functions.h"
 #include "compiler/ir/locations.h"
 #include "compiler/ir/rewriter.h"
 #include "compiler/quant/quant.h"
+#include "compiler/source/parse.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace tenon::compiler::hlo {

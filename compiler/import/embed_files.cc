@@ -3,83 +3,18 @@
 #include <map>
 #include <set>
 
-#include "compiler/import/notices.h"
+#include "compiler/import/initializers.h"
 #include "compiler/import/text_table.h"
+#include "compiler/ir/attributes.h"
 #include "compiler/ir/functions.h"
 #include "compiler/ir/locations.h"
-#include "compiler/ir/resources.h"
 #include "compiler/ir/rewriter.h"
-#include "compiler/passes/inline.h"
+#include "compiler/notices.h"
 #include "compiler/passes/passes.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
 namespace tenon::compiler {
 namespace {
-
-// The value from outside the loops that only carry this one along.
-mlir::Value BeforeLoops(mlir::Value value) {
-  while (true) {
-    const auto argument = llvm::dyn_cast<mlir::BlockArgument>(value);
-    mlir::Operation* loop = argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
-    if (!Is(loop, "WhileRegion")) return value;
-    const unsigned index =
-        argument ? argument.getArgNumber() : llvm::cast<mlir::OpResult>(value).getResultNumber();
-    mlir::Region& body = loop->getRegion(1);
-    if (YieldOf(body)->getOperand(index) != body.getArgument(index)) return value;
-    value = loop->getOperand(index);
-  }
-}
-
-// The named resource that is the op's first operand.
-std::optional<ResourceKey> ResourceUsedBy(mlir::Operation* op) {
-  return NamedResourceOf(BeforeLoops(op->getOperand(0)).getDefiningOp());
-}
-
-void SkipIdentities(mlir::Operation* root) {
-  root->walk([](mlir::Operation* op) {
-    if (!Is(op, "Identity") || op->getNumOperands() != 1 || op->getNumResults() != 1 ||
-        DTypeOf(op->getOperand(0)) != DTypeOf(op->getResult(0))) {
-      return;
-    }
-    op->getResult(0).replaceAllUsesWith(op->getOperand(0));
-    op->erase();
-  });
-}
-
-// The resource that an op of an initializer does nothing but fill.
-std::optional<ResourceKey> FilledBy(mlir::Operation* op) {
-  const auto is_handle = [](mlir::Value value) { return DTypeOf(value) == DType::kResource; };
-  if (op->getNumOperands() == 0 || !op->use_empty() || op->getNumRegions() > 0 ||
-      !FunctionsNamedBy(op).empty() || llvm::any_of(op->getOperands().drop_front(), is_handle)) {
-    return std::nullopt;
-  }
-  return ResourceUsedBy(op);
-}
-
-bool PruneOnce(mlir::ModuleOp module, const std::vector<FuncOp>& initializers) {
-  std::set<ResourceKey> needed;
-  module.walk([&](mlir::Operation* op) {
-    if (const std::optional<ResourceKey> key = NamedResourceOf(op)) {
-      for (mlir::Operation* user : op->getUsers()) {
-        if (!llvm::is_contained(initializers, user->getParentOp()) || FilledBy(user) != key) {
-          needed.insert(*key);
-        }
-      }
-    }
-  });
-  bool changed = false;
-  for (FuncOp initializer : initializers) {
-    for (mlir::Operation& op : llvm::make_early_inc_range(llvm::reverse(initializer.front()))) {
-      const std::optional<ResourceKey> filled = FilledBy(&op);
-      if ((filled && !needed.contains(*filled)) || IsDead(&op) ||
-          (op.use_empty() && (NamedResourceOf(&op) || Is(&op, "ReadFile")))) {
-        op.erase();
-        changed = true;
-      }
-    }
-  }
-  return changed;
-}
 
 bool IsPath(const Tensor& tensor) {
   return tensor.dtype() == DType::kString && tensor.num_elements() == 1 &&
@@ -207,11 +142,9 @@ class Embedder {
                            " starts with a byte order mark, which is part of its first entry, "
                            "as it is in TensorFlow");
     }
-    const auto integer = [&](llvm::StringRef name, int64_t absent) {
-      const auto value = op->getAttrOfType<mlir::IntegerAttr>(name);
-      return value ? value.getValue().sextOrTrunc(64).getSExtValue() : absent;
-    };
-    TextTableFormat format{.vocab_size = integer("vocab_size", -1), .offset = integer("offset", 0)};
+    const AttributeReader attributes(op);
+    TextTableFormat format{.vocab_size = attributes.Int("vocab_size", -1),
+                           .offset = attributes.Int("offset", 0)};
     if (const auto delimiter = op->getAttrOfType<mlir::StringAttr>("delimiter")) {
       if (delimiter.size() != 1) return InvalidArgument("the delimiter must be one character");
       format.delimiter = delimiter.strref().front();
@@ -222,7 +155,7 @@ class Embedder {
     llvm::SmallVector<mlir::Value> operands = {op->getOperand(0)};
     for (const std::string side : {"key", "value"}) {
       const absl::StatusOr<Tensor> column =
-          ReadColumn(file->getBuffer(), format, integer(side + "_index", INT64_MIN),
+          ReadColumn(file->getBuffer(), format, attributes.Int(side + "_index", INT64_MIN),
                      Attr<DType>(table, side + "_dtype"));
       if (!column.ok()) return Annotate(column.status(), path);
       operands.push_back(rewriter.Constant(*column));
@@ -253,17 +186,6 @@ bool ReadsFiles(mlir::Operation* op) {
   // A host may have given its own meaning to one of these.
   return IsAnyOf(op, {"RestoreV2", "ReadFile", "InitializeTableFromTextFileV2"}) &&
          DefOf(op) == nullptr;
-}
-
-void PruneInitializers(mlir::ModuleOp module) {
-  // One variable's first value may be computed from another's.
-  constexpr int kMaxRounds = 8;
-  const std::vector<FuncOp> initializers = InitializersOf(module);
-  InlineInto(module, initializers);
-  for (FuncOp initializer : initializers) SkipIdentities(initializer);
-  for (int round = 0; round < kMaxRounds && PruneOnce(module, initializers); ++round) {
-  }
-  RemoveUnreachableFunctions(module);
 }
 
 absl::Status EmbedFiles(mlir::ModuleOp module, const ModelFolder& folder,

@@ -2,7 +2,7 @@
 #ifndef TENON_COMPILER_IMPORT_EMBED_FILES_H_
 #define TENON_COMPILER_IMPORT_EMBED_FILES_H_
 
-#include "compiler/import/model_folder.h"
+#include "compiler/source/model_folder.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "tenon/compiler.h"
 
@@ -11,13 +11,7 @@ namespace tenon::compiler {
 // Whether EmbedFiles replaces the op.
 bool ReadsFiles(mlir::Operation* op);
 
-// Both need a module that has passed CheckStructure.
-
-// Inlines the initializers, and drops what they do for variables and tables that nothing reads,
-// such as an optimizer's.
-void PruneInitializers(mlir::ModuleOp module);
-
-// Replaces the ops that read the checkpoint or an asset by constants.
+// Replaces the ops that read the checkpoint or an asset by constants. Needs CheckStructure.
 absl::Status EmbedFiles(mlir::ModuleOp module, const ModelFolder& folder,
                         const CompileOptions& options);
 

@@ -4,19 +4,18 @@
 
 #include <string>
 
-#include "compiler/import/model_folder.h"
+#include "compiler/source/model_folder.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "tenon/compiler.h"
-#include "tenon/op_registry.h"
 
 namespace tenon::compiler {
 
 // On a signature's argument: the value for a request that leaves it out.
 inline constexpr llvm::StringLiteral kDefaultValue = "tf._default_value";
 
-// Does all the steps below, and embeds the files in `folder` that the model reads. Afterwards the
-// public functions are the signatures, or only the one that `options` name, and every op is one
-// that Tenon has, with only the attributes that it reads.
+// Does all the steps below, runs the front ends and the checks, and embeds the files in `folder`
+// that the model reads. Afterwards the public functions are the signatures, or only the one that
+// `options` name, and every op is one that Tenon has, with only the attributes that it reads.
 absl::Status Import(mlir::ModuleOp module, const CompileOptions& options = {},
                     const ModelFolder& folder = {});
 
@@ -28,8 +27,11 @@ void MergeProperties(mlir::ModuleOp module);
 // with Switches and Merges is only pruned.
 void Normalize(mlir::ModuleOp module);
 
-// Takes apart the ops that TensorFlow's graph optimizers make, such as FusedPadConv2D.
-void ExpandCombinedOps(mlir::ModuleOp module);
+// Replaces FakeParam, and the ops that TensorFlow's graph optimizers make, such as FusedPadConv2D.
+void ExpandOps(mlir::ModuleOp module);
+
+// A few bytes of text can spell gigabytes of one value. Such a constant becomes a Fill.
+void FillHugeSplats(mlir::ModuleOp module);
 
 // Makes sparse constants, and those spelled as a tensor_proto, dense.
 absl::Status ExpandConstants(mlir::ModuleOp module);
@@ -43,18 +45,6 @@ std::string DefaultSignatureOf(mlir::ModuleOp module);
 
 // Makes these outputs or nodes the outputs of the one public function. Needs CheckStructure.
 absl::Status FetchNodes(mlir::ModuleOp module, const std::vector<std::string>& fetches);
-
-// One kUnimplemented that lists every op and type that Tenon lacks.
-absl::Status CheckSupported(mlir::ModuleOp module);
-
-// The lines of that list which are certain before anything is lowered.
-std::string ListUnknownOps(mlir::ModuleOp module);
-
-// Checks functions, calls and control flow.
-absl::Status CheckStructure(mlir::ModuleOp module);
-
-// Checks constants, and each op that the registry has against its definition.
-absl::Status CheckOps(mlir::ModuleOp module);
 
 }  // namespace tenon::compiler
 

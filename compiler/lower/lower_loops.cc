@@ -1,21 +1,22 @@
 // tf.While becomes mlrt.while, whose body ends with the condition, so that a trip is one call.
 #include "compiler/dialects/mlrt.h"
 #include "compiler/ir/functions.h"
-#include "compiler/ir/ops.h"
 #include "compiler/lower/lower.h"
+#include "compiler/passes/patterns/spellings.h"
 
 namespace tenon::compiler {
 namespace {
 
-bool HoldsLoop(FuncOp function) {
-  return llvm::any_of(function.front(), [](mlir::Operation& op) {
-    return Is(&op, "While") || llvm::isa<mlrt::WhileOp>(op);
+// A condition is needed in two places. Copying its loops would double them at each level, and a
+// copy of a seeded op would repeat its numbers.
+bool MayBeCopied(FuncOp condition) {
+  return llvm::none_of(condition.front(), [](mlir::Operation& op) {
+    return Is(&op, "While") || llvm::isa<mlrt::WhileOp>(op) || IsSeeded(&op);
   });
 }
 
-// A condition is copied twice, so one with loops of its own is called instead.
 mlir::Value BuildCondition(FuncOp condition, mlir::ValueRange values, mlir::OpBuilder& builder) {
-  if (!HoldsLoop(condition)) return CloneBody(condition.front(), values, builder).front();
+  if (MayBeCopied(condition)) return CloneBody(condition.front(), values, builder).front();
   return mlrt::CallOp::create(builder, condition.getLoc(), condition.getResultTypes(),
                               condition.getName(), values)
       .getResult(0);

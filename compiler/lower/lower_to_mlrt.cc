@@ -1,11 +1,9 @@
 // Op keys, the lowering of each tf op to one instruction, and the merging of awaits.
 #include "compiler/dialects/mlrt.h"
-#include "compiler/import/import.h"
 #include "compiler/ir/locations.h"
 #include "compiler/ir/ops.h"
 #include "compiler/lower/dependencies.h"
 #include "compiler/lower/lower.h"
-#include "compiler/passes/passes.h"
 
 namespace tenon::compiler {
 namespace {
@@ -179,12 +177,6 @@ absl::Status AssignOpKeys(mlir::ModuleOp module) {
 }
 
 absl::Status LowerToMlrt(mlir::ModuleOp module) {
-  // The pipeline has done these, but the pass also runs alone.
-  Normalize(module);
-  TENON_RETURN_IF_ERROR(CheckStructure(module));
-  TENON_RETURN_IF_ERROR(Outline(module));
-  TENON_RETURN_IF_ERROR(LowerLoops(module));
-
   const mlir::SymbolTable symbols(module);
   CallEffects call_effects(symbols);
   llvm::DenseMap<mlir::Operation*, Effects> effects;

@@ -1,6 +1,6 @@
 // Finds the products that are spelled in int32 on 8-bit data, and packs constant weights.
 #include "compiler/ir/attributes.h"
-#include "compiler/passes/simplify.h"
+#include "compiler/passes/simplify/simplify.h"
 #include "compiler/quant/quant.h"
 #include "ops/engines/integer_gemm.h"
 

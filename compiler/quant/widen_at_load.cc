@@ -2,8 +2,8 @@
 #include <set>
 
 #include "compiler/ir/functions.h"
-#include "compiler/passes/dense_layer.h"
-#include "compiler/passes/epilogue.h"
+#include "compiler/passes/patterns/dense_layer.h"
+#include "compiler/passes/patterns/epilogue.h"
 #include "compiler/quant/quant.h"
 #include "mlir/IR/IRMapping.h"
 

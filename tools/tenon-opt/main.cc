@@ -1,6 +1,7 @@
 // tenon-opt: runs the compiler's passes one at a time.
 #include <set>
 
+#include "compiler/check/check.h"
 #include "compiler/dialects/tf.h"
 #include "compiler/import/import.h"
 #include "compiler/ir/functions.h"
@@ -15,38 +16,42 @@
 namespace tenon::compiler {
 namespace {
 
-// What the import would have seen to before a pass.
-using Preparation = absl::Status (*)(mlir::ModuleOp);
+using Step = absl::Status (*)(mlir::ModuleOp);
 
-absl::Status ForOptimizing(mlir::ModuleOp module) {
-  Normalize(module);
-  TENON_RETURN_IF_ERROR(CheckStructure(module));
-  return CheckOps(module);
-}
+absl::Status ImportAlone(mlir::ModuleOp module) { return Import(module); }
 
-// This pass has TensorFlow's name, so it also takes the functional loops that TensorFlow's does.
-absl::Status ForMapping(mlir::ModuleOp module) {
-  for (const Preparation step : {ForOptimizing, Inline, Simplify, OptimizeLoops}) {
-    TENON_RETURN_IF_ERROR(step(module));
+// What the import and the earlier passes would have seen to. A pass that has one of TensorFlow's
+// names also takes the input that TensorFlow's does.
+std::vector<Step> StepsBefore(const Pass& pass) {
+  const Step normalize = [](mlir::ModuleOp module) {
+    Normalize(module);
+    return absl::OkStatus();
+  };
+  const Step merge_properties = [](mlir::ModuleOp module) {
+    MergeProperties(module);
+    return absl::OkStatus();
+  };
+  if (pass.run == ImportAlone) return {};
+  if (pass.run == LowerToMlrt) return {normalize, CheckStructure, Outline, LowerLoops};
+  if (pass.run == WhileToMapFn) {
+    return {normalize, CheckStructure, CheckOps, Inline, Simplify, OptimizeLoops};
   }
-  return absl::OkStatus();
-}
-
-absl::Status ForLowering(mlir::ModuleOp module) {
-  MergeProperties(module);
-  return CheckStructure(module);
+  if (std::ranges::count(LoweringPasses(), pass.run, &Pass::run) > 0) {
+    return {merge_properties, CheckStructure};
+  }
+  return {normalize, CheckStructure, CheckOps};
 }
 
 class Adapter : public mlir::PassWrapper<Adapter, mlir::OperationPass<mlir::ModuleOp>> {
  public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Adapter)
 
-  Adapter(const compiler::Pass& pass, Preparation prepare) : pass_(pass), prepare_(prepare) {
+  explicit Adapter(const compiler::Pass& pass) : pass_(pass) {
     if (pass.flag != "tf-mlrt-parallelization") return;
     cost_threshold_.emplace(*this, "tfrt-cost-threshold",
                             llvm::cl::desc("The least work, in nanoseconds, that gets a stream"));
   }
-  Adapter(const Adapter& other) : Adapter(other.pass_, other.prepare_) {}
+  Adapter(const Adapter& other) : Adapter(other.pass_) {}
 
   llvm::StringRef getArgument() const override { return pass_.flag; }
   llvm::StringRef getDescription() const override { return pass_.summary; }
@@ -63,7 +68,7 @@ class Adapter : public mlir::PassWrapper<Adapter, mlir::OperationPass<mlir::Modu
 
  private:
   absl::Status Run(mlir::ModuleOp module) {
-    if (prepare_ != nullptr) TENON_RETURN_IF_ERROR(prepare_(module));
+    for (const Step step : StepsBefore(pass_)) TENON_RETURN_IF_ERROR(step(module));
     TENON_RETURN_IF_ERROR(cost_threshold_ && cost_threshold_->hasValue()
                               ? CutStreams(module, cost_threshold_->getValue())
                               : pass_.run(module));
@@ -74,23 +79,19 @@ class Adapter : public mlir::PassWrapper<Adapter, mlir::OperationPass<mlir::Modu
   }
 
   compiler::Pass pass_;
-  Preparation prepare_;
   std::optional<Option<int64_t>> cost_threshold_;
 };
 
 void RegisterPasses() {
   std::set<std::string_view> registered;
-  const auto add = [&](const Pass& pass, Preparation prepare) {
+  const auto add = [&](const Pass& pass) {
     if (!registered.insert(pass.flag).second) return;
-    mlir::registerPass([=] { return std::make_unique<Adapter>(pass, prepare); });
+    mlir::registerPass([=] { return std::make_unique<Adapter>(pass); });
   };
-  add({"tenon-import", When::kAlways, [](mlir::ModuleOp module) { return Import(module); },
-       "Flatten graphs, name signatures and check ops"},
-      nullptr);
-  for (const Pass& pass : TfPasses()) {
-    add(pass, pass.run == WhileToMapFn ? ForMapping : ForOptimizing);
-  }
-  for (const Pass& pass : LoweringPasses()) add(pass, ForLowering);
+  add({"tenon-import", When::kAlways, ImportAlone,
+       "Flatten graphs, name signatures and check ops"});
+  llvm::for_each(TfPasses(), add);
+  llvm::for_each(LoweringPasses(), add);
 }
 
 }  // namespace
