@@ -9,9 +9,10 @@ const OpRegistry& BuiltinOps() {
   static const OpRegistry* const registry = [] {
     auto* ops = new OpRegistry;
     // Those that most models use come first.
-    for (auto* family :
-         {RegisterNnOps, RegisterMathOps, RegisterArrayOps, RegisterBatchingOps, RegisterStateOps,
-          RegisterFeatureOps, RegisterQuantizedOps, RegisterHloOps, RegisterMediaOps}) {
+    for (auto* family : {RegisterNnOps, RegisterMathOps, RegisterArrayOps, RegisterBatchingOps,
+                         RegisterStateOps, RegisterFeatureOps, RegisterTextOps, RegisterSparseOps,
+                         RegisterQuantizedOps, RegisterHloOps, RegisterImageOps, RegisterRandomOps,
+                         RegisterSignalOps, RegisterLinalgOps}) {
       ops->AddOnDemand(family);
     }
     return ops;

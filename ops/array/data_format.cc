@@ -3,6 +3,7 @@
 #include <string>
 
 #include "ops/array/array_ops.h"
+#include "ops/results.h"
 
 namespace tenon {
 namespace {

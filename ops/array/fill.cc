@@ -1,6 +1,8 @@
 // Ops that write one value many times.
 #include "ops/array/array_ops.h"
 #include "ops/engines/strided_copy.h"
+#include "ops/operands.h"
+#include "ops/results.h"
 #include "ops/sizes.h"
 #include "ops/visit_type.h"
 
@@ -100,24 +102,6 @@ absl::Status Pad(PrepareContext& c) {
 }
 
 }  // namespace
-
-absl::StatusOr<Ints> ReadPaddings(PrepareContext& c, int index, const char* name, int64_t axes) {
-  if (!MayBeEqual(c.shape(index), {axes, 2})) {
-    return InvalidArgument(name, " must be a pair for each of ", axes, " axes, but has the shape ",
-                           c.shape(index));
-  }
-  TENON_ASSIGN_OR_RETURN(Ints paddings, c.ReadInts(index));
-  for (const int64_t size : paddings) {
-    if (size < 0) return InvalidArgument(name, " must not be negative, but hold ", size);
-  }
-  return paddings;
-}
-
-absl::Status FillWith(PrepareContext& c, const std::byte* element) {
-  if (!c.NeedsKernel()) return absl::OkStatus();
-  return c.Run([element, dtype = c.output_type(0), count = c.output_shape(0).num_elements()](
-                   const RunContext& io) { FillElements(io, dtype, element, count, io.out(0)); });
-}
 
 void RegisterFillOps(OpRegistry& ops) {
   ops.Add("Empty", "const int32 -> dtype", Empty);

@@ -1,5 +1,5 @@
 // Ops that pick slices of a table by index.
-#include "ops/engines/gather.h"
+#include "ops/array/gather.h"
 
 #include <optional>
 #include <vector>

@@ -10,7 +10,9 @@
 
 #include "ops/array/array_ops.h"
 #include "ops/engines/block_copy.h"
+#include "ops/engines/gather.h"
 #include "ops/engines/parallel_try.h"
+#include "ops/operands.h"
 #include "ops/sizes.h"
 
 namespace tenon {
@@ -25,12 +27,10 @@ struct Piece {
   int64_t column;
   int64_t index_stride;
   int64_t modulus;
-  bool wide_indices;
+  DType index_type;
 
   int64_t RowFor(const std::byte* indices, int64_t example) const {
-    const int64_t place = example * index_stride + column;
-    const int64_t index = wide_indices ? reinterpret_cast<const int64_t*>(indices)[place]
-                                       : reinterpret_cast<const int32_t*>(indices)[place];
+    const int64_t index = IndexAt(index_type, indices, example * index_stride + column);
     if (modulus == 0) return index;
     const int64_t remainder = index % modulus;
     return remainder < 0 ? remainder + modulus : remainder;
@@ -142,8 +142,7 @@ struct GatherConcat {
     for (int i = 0; i < num_pieces(); ++i) {
       const int indices = sources[i] == kNotGathered ? i : static_cast<int>(sources[i]);
       kernel.pieces.push_back({c.shape(i)[0], width_of(i) * element_bytes, sources[i], columns[i],
-                               width_of(indices), moduli[i],
-                               c.input_type(indices) == DType::kInt64});
+                               width_of(indices), moduli[i], c.input_type(indices)});
     }
     c.SetScratch(MultiplySizes(examples, num_pieces() * sizeof(std::byte*)));
     return c.Run(std::move(kernel));

@@ -4,6 +4,8 @@
 #include "ops/array/array_ops.h"
 #include "ops/axis.h"
 #include "ops/engines/broadcast.h"
+#include "ops/engines/gather.h"
+#include "ops/results.h"
 #include "ops/sizes.h"
 #include "ops/visit_type.h"
 

@@ -4,6 +4,7 @@
 
 #include "ops/array/array_ops.h"
 #include "ops/engines/block_copy.h"
+#include "ops/engines/pacer.h"
 #include "ops/engines/strided_copy.h"
 #include "ops/sizes.h"
 
@@ -71,8 +72,10 @@ absl::Status DynamicStitch(ComputeContext& c) {
   const int parts = c.num_inputs() / 2;
   TENON_ASSIGN_OR_RETURN(
       Shape shape, StitchedShape(parts, [&](int i) -> const Shape& { return c.input(i).shape(); }));
+  Pacer pacer(c);  // The parts may all be one tensor.
   int32_t last = -1;
   for (int i = 0; i < parts; ++i) {
+    pacer.Spend(c.input(i).num_elements(), 1);
     for (const int32_t index : c.input(i).values<int32_t>()) {
       if (index < 0) return InvalidArgument("indices ", i, " hold the negative index ", index);
       last = std::max(last, index);
@@ -84,6 +87,7 @@ absl::Status DynamicStitch(ComputeContext& c) {
   WithCopier(shape.Product(1, shape.rank()) * SizeOf(merged->dtype()), [&](auto copy) {
     std::byte* const to = merged->mutable_data();
     for (int i = 0; i < parts; ++i) {
+      pacer.Spend(c.input(parts + i).num_elements(), 1);
       const std::byte* row = c.input(parts + i).data();
       for (const int32_t index : c.input(i).values<int32_t>()) {
         copy(row, to + index * copy.bytes);

@@ -16,11 +16,12 @@ void RegisterArrayOps(OpRegistry& ops) {
   RegisterLayoutOps(ops);
   RegisterPartitionOps(ops);
   RegisterScatterOps(ops);
-  RegisterSearchOps(ops);
   RegisterShapeOps(ops);
   RegisterShiftOps(ops);
   RegisterSliceOps(ops);
   RegisterSpaceOps(ops);
+  RegisterUniqueOps(ops);
+  RegisterWhereOp(ops);
 }
 
 }  // namespace tenon

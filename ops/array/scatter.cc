@@ -1,6 +1,9 @@
 // Ops that write slices into a tensor by index.
+#include "ops/array/scatter.h"
+
 #include "ops/array/array_ops.h"
 #include "ops/engines/strided_copy.h"
+#include "ops/results.h"
 #include "ops/sizes.h"
 #include "ops/visit_type.h"
 

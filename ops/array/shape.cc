@@ -1,4 +1,6 @@
 // Ops that read a shape, or give the same elements another one.
+#include "ops/array/shape.h"
+
 #include <algorithm>
 #include <limits>
 #include <vector>
@@ -6,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "ops/array/array_ops.h"
 #include "ops/axis.h"
+#include "ops/results.h"
 #include "ops/sizes.h"
 
 namespace tenon {
@@ -126,28 +129,6 @@ absl::Status Bitcast(PrepareContext& c) {
 }
 
 }  // namespace
-
-absl::Status WriteIntegers(PrepareContext& c, Ints values) {
-  const bool narrow = c.output_type(0) == DType::kInt32;
-  for (int64_t value : values) {
-    if (narrow && value > std::numeric_limits<int32_t>::max()) {
-      return InvalidArgument("the size ", value, " does not fit in int32");
-    }
-  }
-  Ints lengths(c.num_outputs());
-  for (int i = 0; i < c.num_outputs(); ++i) lengths[i] = c.output_shape(i).num_elements();
-  return c.Run(
-      [values = std::move(values), lengths = std::move(lengths), narrow](const RunContext& io) {
-        const int64_t* next = values.data();
-        for (int i = 0; i < std::ssize(lengths); next += lengths[i++]) {
-          if (narrow) {
-            std::copy_n(next, lengths[i], io.out<int32_t>(i));
-          } else {
-            std::copy_n(next, lengths[i], io.out<int64_t>(i));
-          }
-        }
-      });
-}
 
 absl::Status PrepareShapes(PrepareContext& c) {
   if (c.num_inputs() != c.num_outputs()) {

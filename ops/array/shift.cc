@@ -1,8 +1,9 @@
 // Ops that roll or mirror parts of an axis.
 #include "ops/array/array_ops.h"
 #include "ops/axis.h"
-#include "ops/checking.h"
 #include "ops/engines/piecewise_copy.h"
+#include "ops/engines/strided_copy.h"
+#include "ops/operands.h"
 #include "ops/sizes.h"
 
 namespace tenon {

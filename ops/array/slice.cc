@@ -6,6 +6,7 @@
 #include "ops/array/array_ops.h"
 #include "ops/array/strided_slice.h"
 #include "ops/engines/strided_copy.h"
+#include "ops/results.h"
 #include "ops/sizes.h"
 
 namespace tenon {

@@ -4,6 +4,9 @@
 
 #include "ops/array/array_ops.h"
 #include "ops/engines/piecewise_copy.h"
+#include "ops/engines/strided_copy.h"
+#include "ops/operands.h"
+#include "ops/results.h"
 #include "ops/sizes.h"
 
 namespace tenon {

@@ -2,7 +2,8 @@
 
 #include <cmath>
 
-#include "ops/engines/scalar.h"
+#include "ops/engines/element_math.h"
+#include "ops/engines/pacer.h"
 
 namespace tenon {
 namespace {
@@ -24,7 +25,7 @@ void CombineColumns(const T* table, int64_t width, std::span<const int64_t> rows
 }
 
 template <typename T>
-void CombineRows(const std::byte* table, int64_t width, std::span<const int64_t> rows,
+void CombineRows(Pacer& pacer, const std::byte* table, int64_t width, std::span<const int64_t> rows,
                  const std::byte* weights, Combiner combiner, std::byte* out) {
   double divisor =
       combiner == Combiner::kSum || rows.empty() ? 1 : static_cast<double>(rows.size());
@@ -32,6 +33,7 @@ void CombineRows(const std::byte* table, int64_t width, std::span<const int64_t>
   int64_t column = 0;
   const auto in_bands_of = [&]<int kColumns>() {
     for (; column + kColumns <= width; column += kColumns) {
+      pacer.Spend(std::ssize(rows), 2);
       CombineColumns<kColumns>(reinterpret_cast<const T*>(table) + column, width, rows,
                                reinterpret_cast<const T*>(weights), divisor,
                                reinterpret_cast<T*>(out) + column);
@@ -62,8 +64,9 @@ void Bags::CombineAll(const Parallelism& threads, const std::byte* table,
   if (count == 0) return;
   const double mean_size = static_cast<double>(rows.size()) / static_cast<double>(count);
   threads.ParallelFor(count, Nanos(mean_size), [&](int64_t begin, int64_t end, int) {
+    Pacer pacer(threads);
     for (int64_t i = begin; i < end; ++i) {
-      Combine(table, rows.subspan(starts[i], starts[i + 1] - starts[i]), nullptr,
+      Combine(pacer, table, rows.subspan(starts[i], starts[i + 1] - starts[i]), nullptr,
               out + i * row_bytes_);
     }
   });

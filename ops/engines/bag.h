@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "ops/engines/pacer.h"
 #include "tenon/op_context.h"
 
 namespace tenon {
@@ -25,9 +26,9 @@ class Bags {
   Bags(DType dtype, int64_t width, Combiner combiner);
 
   // Writes one row. `rows` must exist. `weights`, if there are any, scale the rows.
-  void Combine(const std::byte* table, std::span<const int64_t> rows, const std::byte* weights,
-               std::byte* out) const {
-    combine_(table, width_, rows, weights, combiner_, out);
+  void Combine(Pacer& pacer, const std::byte* table, std::span<const int64_t> rows,
+               const std::byte* weights, std::byte* out) const {
+    combine_(pacer, table, width_, rows, weights, combiner_, out);
   }
 
   // Writes a row for each bag. Bag i is the `rows` from starts[i] up to starts[i + 1].
@@ -41,8 +42,8 @@ class Bags {
   }
 
  private:
-  void (*combine_)(const std::byte*, int64_t, std::span<const int64_t>, const std::byte*, Combiner,
-                   std::byte*) = nullptr;
+  void (*combine_)(Pacer&, const std::byte*, int64_t, std::span<const int64_t>, const std::byte*,
+                   Combiner, std::byte*) = nullptr;
   int64_t width_;
   int64_t row_bytes_;
   Combiner combiner_;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "ops/engines/pacer.h"
+
 namespace tenon {
 namespace {
 
@@ -88,14 +90,21 @@ GemmOperands BatchedGemm::Arrange(int64_t product, const float* a, const float* 
 void BatchedGemm::Run(const Parallelism& parallelism, const float* a, const float* b, float* c,
                       float* scratch) const {
   if (workers_ == 1) {
-    for (int64_t i = 0; i < count_; ++i) gemm_.Run(parallelism, Arrange(i, a, b, c, scratch));
+    Pacer pacer(parallelism);
+    for (int64_t i = 0; i < count_; ++i) {
+      pacer.Spend(gemm_.num_tasks(), gemm_.nanos_per_task());
+      gemm_.Run(parallelism, Arrange(i, a, b, c, scratch));
+    }
     return;
   }
   const int64_t tasks = gemm_.num_tasks();
   const double nanos = gemm_.nanos_per_task() * static_cast<double>(tasks);
   parallelism.ParallelFor(count_, nanos, [&](int64_t begin, int64_t end, int worker) {
+    Pacer pacer(parallelism);
     for (int64_t i = begin; i < end; ++i) {
-      gemm_.RunTasks(Arrange(i, a, b, c, scratch + worker * scratch_floats_), 0, tasks);
+      const GemmOperands operands = Arrange(i, a, b, c, scratch + worker * scratch_floats_);
+      pacer.InPieces(tasks, gemm_.nanos_per_task(),
+                     [&](int64_t first, int64_t last) { gemm_.RunTasks(operands, first, last); });
     }
   });
 }

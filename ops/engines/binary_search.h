@@ -8,7 +8,7 @@
 #include <span>
 #include <type_traits>
 
-#include "ops/engines/scalar.h"
+#include "ops/engines/element_math.h"
 
 namespace tenon {
 

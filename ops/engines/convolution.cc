@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/engines/pacer.h"
 #include "ops/engines/tiling.h"
 #include "ops/simd/depthwise.h"
 
@@ -52,8 +53,8 @@ Convolution::Convolution(const ConvSpec& spec, int threads)
       method_(ChooseMethod(spec)),
       segment_taps_(SegmentTaps(spec)),
       gemm_(Product(), threads),
-      nanos_per_row_(
-          static_cast<double>(spec.OutputRowFloats()) * static_cast<double>(spec.Terms()) /
+      nanos_per_pixel_(
+          static_cast<double>(spec.filters) * static_cast<double>(spec.Terms()) /
           (method_ == Method::kDepthwise ? kDepthwiseProductsPerNano : kProductsPerNano)) {
   if (method_ == Method::kDepthwise) depthwise_ = simd::ChooseDepthwiseKernel(spec.window);
   if (method_ != Method::kPatches) return;
@@ -96,9 +97,10 @@ void Convolution::Run(const Parallelism& parallelism, const ConvOperands& operan
                       window.batch * window.depth.input * window.height.input};
   if (method_ == Method::kDepthwise) {
     return parallelism.ParallelFor(
-        window.OutputRows(), nanos_per_row_, [&](int64_t begin, int64_t end, int) {
-          depthwise_(spec_, operands.FromPixel(begin * window.width.output, spec_.filters), whole,
-                     {begin, end});
+        window.OutputRows(), nanos_per_row(), [&](int64_t begin, int64_t end, int) {
+          Pacer pacer(parallelism);
+          RunDepthwise(pacer, operands.FromPixel(begin * window.width.output, spec_.filters), whole,
+                       {begin, end});
         });
   }
 
@@ -110,7 +112,7 @@ void Convolution::Run(const Parallelism& parallelism, const ConvOperands& operan
                              ? least_blocks
                              : std::min(pixels, RoundUp(least_blocks, threads_));
   const int64_t tasks = blocks * spec_.groups * panels;
-  const double nanos = nanos_per_row_ * static_cast<double>(window.OutputRows());
+  const double nanos = nanos_per_row() * static_cast<double>(window.OutputRows());
   parallelism.ParallelFor(
       tasks, nanos / static_cast<double>(tasks), [&](int64_t task, int64_t end, int worker) {
         while (task < end) {
@@ -129,24 +131,54 @@ void Convolution::Run(const Parallelism& parallelism, const ConvOperands& operan
       });
 }
 
-void Convolution::RunRows(const ConvOperands& operands, const RowRing& ring, Interval rows,
-                          std::byte* scratch) const {
+void Convolution::RunDepthwise(Pacer& pacer, const ConvOperands& operands, const RowRing& ring,
+                               Interval rows) const {
+  const int64_t width = spec_.window.width.output;
+  if (nanos_per_row() < Pacer::kNanosPerCheckpoint ||
+      spec_.window.Taps() <= simd::kMostSlidingTaps) {
+    return pacer.InPieces(rows.size(), nanos_per_row(), [&](int64_t begin, int64_t end) {
+      depthwise_(spec_, operands.FromPixel(begin * width, spec_.filters), ring,
+                 {rows.begin + begin, rows.begin + end});
+    });
+  }
+  ConvSpec part = spec_;
+  for (int64_t row = rows.begin; row < rows.end; ++row) {
+    pacer.InPieces(width, nanos_per_pixel_, [&](int64_t begin, int64_t end) {
+      part.window.width = spec_.window.width.Part({begin, end});
+      depthwise_(part, operands.FromPixel((row - rows.begin) * width + begin, spec_.filters), ring,
+                 {row, row + 1});
+    });
+  }
+}
+
+void Convolution::RunPointwise(Pacer& pacer, const ConvOperands& operands, int64_t pixels) const {
+  pacer.InPieces(CeilDiv(pixels, kBlockPixels), kBlockPixels * nanos_per_pixel_,
+                 [&](int64_t begin, int64_t end) {
+                   gemm_.RunBlock(AsProduct(operands),
+                                  {begin * kBlockPixels, std::min(pixels, end * kBlockPixels), 0,
+                                   spec_.filters});
+                 });
+}
+
+void Convolution::RunRows(Pacer& pacer, const ConvOperands& operands, const RowRing& ring,
+                          Interval rows, std::byte* scratch) const {
   const int64_t width = spec_.window.width.output;
   switch (method_) {
     case Method::kDepthwise:
-      return depthwise_(spec_, operands, ring, rows);
+      return RunDepthwise(pacer, operands, ring, rows);
     case Method::kPointwise:
       for (int64_t row = rows.begin; row < rows.end;) {
         const Interval piece = ring.Unbroken({row, rows.end});
         ConvOperands part = operands.FromPixel((row - rows.begin) * width, spec_.filters);
         part.input += ring.Offset(row);
-        gemm_.RunRows(AsProduct(part), piece.size() * width);
+        RunPointwise(pacer, part, piece.size() * width);
         row = piece.end;
       }
       return;
     case Method::kPatches:
       for (int64_t first = rows.begin * width; first < rows.end * width; first += block_pixels_) {
         const Interval block = {first, std::min(rows.end * width, first + block_pixels_)};
+        pacer.Spend(block.size(), nanos_per_pixel_);
         for (int64_t group = 0; group < spec_.groups; ++group) {
           MultiplyPatches(operands.FromPixel(first - rows.begin * width, spec_.filters),
                           ListPatches(operands.input, ring, block, group, scratch), block.size(),

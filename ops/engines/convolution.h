@@ -10,6 +10,7 @@
 #include <cstdint>
 
 #include "ops/engines/gemm.h"
+#include "ops/engines/pacer.h"
 #include "ops/engines/window.h"
 
 namespace tenon {
@@ -67,7 +68,9 @@ class Convolution {
   Convolution(const ConvSpec& spec, int threads);
 
   const ConvSpec& spec() const { return spec_; }
-  double nanos_per_row() const { return nanos_per_row_; }
+  double nanos_per_row() const {
+    return nanos_per_pixel_ * static_cast<double>(spec_.window.width.output);
+  }
 
   size_t worker_scratch_bytes() const { return worker_scratch_bytes_; }
   size_t scratch_bytes() const { return worker_scratch_bytes_ * threads_; }
@@ -76,7 +79,7 @@ class Convolution {
 
   // Computes some output rows on the calling thread, with one worker's scratch. The input lies as
   // `ring` says, while the output and the residual begin at the first of `rows`.
-  void RunRows(const ConvOperands& operands, const RowRing& ring, Interval rows,
+  void RunRows(Pacer& pacer, const ConvOperands& operands, const RowRing& ring, Interval rows,
                std::byte* scratch) const;
 
  private:
@@ -89,6 +92,9 @@ class Convolution {
 
   static Method ChooseMethod(const ConvSpec& spec);
   GemmSpec Product() const;
+  void RunDepthwise(Pacer& pacer, const ConvOperands& operands, const RowRing& ring,
+                    Interval rows) const;
+  void RunPointwise(Pacer& pacer, const ConvOperands& operands, int64_t pixels) const;
 
   const float** ListPatches(const float* input, const RowRing& ring, Interval pixels, int64_t group,
                             std::byte* scratch) const;
@@ -103,7 +109,7 @@ class Convolution {
   DepthwiseKernel* depthwise_ = nullptr;
   int64_t block_pixels_ = 0;
   size_t worker_scratch_bytes_ = 0;
-  double nanos_per_row_;
+  double nanos_per_pixel_;
 };
 
 }  // namespace tenon

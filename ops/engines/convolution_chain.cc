@@ -61,16 +61,17 @@ void ConvolutionChain::Run(const Parallelism& parallelism, std::span<const ConvO
   const double nanos = nanos_per_row_ * static_cast<double>(height) / static_cast<double>(bands);
   parallelism.ParallelFor(last.batch * bands, nanos, [&](int64_t band, int64_t end, int index) {
     Worker& worker = *std::launder(reinterpret_cast<Worker*>(scratch + index * worker_bytes_));
+    Pacer pacer(parallelism);
     for (; band < end; ++band) {
       const int64_t top = band / bands * height;
       const Interval rows = EvenPart(height, bands, band % bands);
-      Produce(worker, stages_.size() - 1, {top + rows.begin, top + rows.end});
+      Produce(pacer, worker, stages_.size() - 1, {top + rows.begin, top + rows.end});
     }
   });
 }
 
 // Computes some rows of a stage's output, after whatever its ring lacks for them.
-void ConvolutionChain::Produce(Worker& worker, size_t stage, Interval rows) const {
+void ConvolutionChain::Produce(Pacer& pacer, Worker& worker, size_t stage, Interval rows) const {
   const auto ring_of = [&](size_t i) {
     return reinterpret_cast<float*>(worker.scratch + stages_[i].input_offset);
   };
@@ -83,21 +84,21 @@ void ConvolutionChain::Produce(Worker& worker, size_t stage, Interval rows) cons
     const bool continues =
         needed.begin >= held.begin && needed.begin <= held.end && needed.end >= held.end;
     const Interval missing = {continues ? held.end : needed.begin, needed.end};
-    if (missing.size() > 0) Produce(worker, stage - 1, missing);
+    if (missing.size() > 0) Produce(pacer, worker, stage - 1, missing);
     held = needed;
     operands.input = ring_of(stage);
   }
 
   if (stage + 1 == stages_.size()) {
     return convolution.RunRows(
-        operands.FromPixel(rows.begin * spec.window.width.output, spec.filters), input, rows,
+        pacer, operands.FromPixel(rows.begin * spec.window.width.output, spec.filters), input, rows,
         worker.scratch);
   }
   const RowRing& output = stages_[stage + 1].input;
   while (rows.size() > 0) {
     const Interval piece = output.Unbroken(rows);
     operands.output = ring_of(stage + 1) + output.Offset(piece.begin);
-    convolution.RunRows(operands, input, piece, worker.scratch);
+    convolution.RunRows(pacer, operands, input, piece, worker.scratch);
     rows.begin = piece.end;
   }
 }

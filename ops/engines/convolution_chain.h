@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ops/engines/convolution.h"
+#include "ops/engines/pacer.h"
 
 namespace tenon {
 
@@ -34,7 +35,7 @@ class ConvolutionChain {
   };
   struct Worker;
 
-  void Produce(Worker& worker, size_t stage, Interval rows) const;
+  void Produce(Pacer& pacer, Worker& worker, size_t stage, Interval rows) const;
 
   std::vector<Stage> stages_;
   int threads_;

@@ -4,7 +4,7 @@
 //   AddBinary<kNumberTypes, FloatFunction::kMul>(ops, "Mul", [](auto a, auto b) { ... });
 //
 // The function captures nothing. It sees ComputeType<T>, and its result is converted to the op's
-// result type; see scalar.h. Naming a FloatFunction gives floats its vector loops instead.
+// result type; see element_math.h. Naming a FloatFunction gives floats its vector loops instead.
 #ifndef TENON_OPS_ENGINES_ELEMENTWISE_H_
 #define TENON_OPS_ENGINES_ELEMENTWISE_H_
 
@@ -15,7 +15,7 @@
 #include <utility>
 
 #include "ops/engines/broadcast.h"
-#include "ops/engines/scalar.h"
+#include "ops/engines/element_math.h"
 #include "ops/simd/float_function.h"
 #include "ops/simd/wide_vectors.h"
 #include "tenon/op_registry.h"
@@ -24,12 +24,25 @@ namespace tenon {
 
 using simd::FloatFunction;
 
+// A function that may well take kNanosEach for one element. Deadlines and threads go by that.
+template <int kNanosEach, typename F>
+struct CostlyFunction : F {
+  static constexpr float kNanos = kNanosEach;
+};
+
+template <int kNanosEach, typename F>
+constexpr CostlyFunction<kNanosEach, F> Costly(F /*function*/) {
+  return {};
+}
+
 // Applies F to operands of the types In..., for a result of the type Out.
 template <typename F, typename Out, typename... In>
 class ElementMap {
  public:
-  // Not tuned for any F: it only tells when threads are worth trying.
-  static constexpr float kNanos = 1;
+  static constexpr float kNanos = [] {
+    if constexpr (requires { F::kNanos; }) return F::kNanos;
+    return (Complex<In> || ...) ? 4.0f : 1.0f;
+  }();
 
   static const char* Loop(const Block& block) {
     // A second copy repays its code only for the common types.

@@ -7,6 +7,7 @@
 #include <numbers>
 #include <utility>
 
+#include "ops/engines/pacer.h"
 #include "ops/engines/quad.h"
 
 namespace tenon {
@@ -169,15 +170,17 @@ ComplexFft<T>::ComplexFft(int64_t length) : length_(length), padded_(length) {
     data.Set(k, std::conj(chirp_[k]));
     data.Set((padded_ - k) % padded_, std::conj(chirp_[k]));
   }
-  RunPasses(data, spare, 1);
+  RunPasses(nullptr, data, spare, 1);
   for (int64_t k = 0; k < padded_; ++k)
     chirp_spectrum_.push_back(data[k] / static_cast<T>(padded_));
 }
 
 template <typename T>
-void ComplexFft<T>::RunPasses(Planes<T>& data, Planes<T>& spare, int64_t lines) const {
+void ComplexFft<T>::RunPasses(Pacer* pacer, Planes<T>& data, Planes<T>& spare,
+                              int64_t lines) const {
   int64_t splits = 1;
   for (const int radix : radices_) {
+    if (pacer != nullptr) pacer->Spend(padded_ * lines, 0.2 * radix);
     kernel_({radix, padded_ / splits / radix, lines * splits, roots_.data(), splits}, data, spare);
     splits *= radix;
     std::swap(data, spare);
@@ -185,22 +188,22 @@ void ComplexFft<T>::RunPasses(Planes<T>& data, Planes<T>& spare, int64_t lines) 
 }
 
 template <typename T>
-Planes<T> ComplexFft<T>::Transform(T* work, int64_t lines, bool inverse) const {
+Planes<T> ComplexFft<T>::Transform(Pacer& pacer, T* work, int64_t lines, bool inverse) const {
   Planes<T> data = InputIn(work, lines);
   Planes<T> spare = InputIn(work + 2 * plane_length() * lines, lines);
   if (inverse) data = data.Swapped();
   if (padded_ == length_) {
-    RunPasses(data, spare, lines);
+    RunPasses(&pacer, data, spare, lines);
   } else {
     // The transform is a convolution with a chirp, which transforms of any longer length can do.
     MultiplyPoints(data, chirp_, lines);
     for (T* plane : {data.real, data.imag}) {
       std::fill(plane + length_ * lines, plane + padded_ * lines, T{0});
     }
-    RunPasses(data, spare, lines);
+    RunPasses(&pacer, data, spare, lines);
     MultiplyPoints(data, chirp_spectrum_, lines);
     data = data.Swapped();
-    RunPasses(data, spare, lines);
+    RunPasses(&pacer, data, spare, lines);
     data = data.Swapped();
     MultiplyPoints(data, chirp_, lines);
   }
@@ -208,20 +211,20 @@ Planes<T> ComplexFft<T>::Transform(T* work, int64_t lines, bool inverse) const {
 }
 
 template <typename T>
-void ComplexFft<T>::Run(const Complex* in, Complex* out, int64_t lines, int64_t line_step,
-                        int64_t point_step, bool inverse, T* work) const {
+void ComplexFft<T>::Run(Pacer& pacer, const Complex* in, Complex* out, int64_t lines,
+                        int64_t line_step, int64_t point_step, bool inverse, T* work) const {
   const Planes<T> input = InputIn(work, lines);
   const T scale = inverse ? 1 / static_cast<T>(length_) : 1;
   if (point_step == 1) {
     MoveLines<true>(reinterpret_cast<const T*>(in), line_step, length_, lines, input);
     MoveLines<false>(reinterpret_cast<T*>(out), line_step, length_, lines,
-                     Transform(work, lines, inverse), scale);
+                     Transform(pacer, work, lines, inverse), scale);
     return;
   }
   for (int64_t k = 0; k < length_; ++k) {
     for (int64_t l = 0; l < lines; ++l) input.Set(k * lines + l, in[k * point_step + l]);
   }
-  const Planes<T> result = Transform(work, lines, inverse);
+  const Planes<T> result = Transform(pacer, work, lines, inverse);
   for (int64_t k = 0; k < length_; ++k) {
     for (int64_t l = 0; l < lines; ++l) out[k * point_step + l] = result[k * lines + l] * scale;
   }
@@ -234,25 +237,25 @@ RealFft<T>::RealFft(int64_t length)
       roots_(RootsOfUnity<T>(length % 2 == 0 ? length / 4 + 1 : 0, length)) {}
 
 template <typename T>
-void RealFft<T>::Forward(const T* in, Complex* out, int64_t lines, T* work) const {
+void RealFft<T>::Forward(Pacer& pacer, const T* in, Complex* out, int64_t lines, T* work) const {
   const int64_t n = length_;
   const int64_t half = n / 2;
   const Planes<T> input = core_.InputIn(work, lines);
   if (n % 2 != 0) {
     ForEachPoint(n, lines, [=](int64_t k, int64_t l) { input.Set(k * lines + l, in[l * n + k]); });
-    const Planes<T> result = core_.Transform(work, lines, false);
+    const Planes<T> result = core_.Transform(pacer, work, lines, false);
     ForEachPoint(half + 1, lines,
                  [=](int64_t k, int64_t l) { out[l * (half + 1) + k] = result[k * lines + l]; });
     return;
   }
   MoveLines<true>(in, half, half, lines, input);
-  const Planes<T> result = core_.Transform(work, lines, false);
+  const Planes<T> result = core_.Transform(pacer, work, lines, false);
   MixOpposites<false>(result, half, lines, roots_.data());
   MoveLines<false>(reinterpret_cast<T*>(out), half + 1, half + 1, lines, result);
 }
 
 template <typename T>
-void RealFft<T>::Inverse(const Complex* in, T* out, int64_t lines, T* work) const {
+void RealFft<T>::Inverse(Pacer& pacer, const Complex* in, T* out, int64_t lines, T* work) const {
   const int64_t n = length_;
   const int64_t half = n / 2;
   const T scale = 1 / static_cast<T>(n);
@@ -262,14 +265,14 @@ void RealFft<T>::Inverse(const Complex* in, T* out, int64_t lines, T* work) cons
       const Complex* line = in + l * (half + 1);
       input.Set(k * lines + l, k == 0 ? line[0].real() : k <= half ? line[k] : conj(line[n - k]));
     });
-    const T* result = core_.Transform(work, lines, true).real;
+    const T* result = core_.Transform(pacer, work, lines, true).real;
     ForEachPoint(n, lines,
                  [=](int64_t k, int64_t l) { out[l * n + k] = result[k * lines + l] * scale; });
     return;
   }
   MoveLines<true>(reinterpret_cast<const T*>(in), half + 1, half + 1, lines, input);
   MixOpposites<true>(input, half, lines, roots_.data());
-  MoveLines<false>(out, half, half, lines, core_.Transform(work, lines, true), scale);
+  MoveLines<false>(out, half, half, lines, core_.Transform(pacer, work, lines, true), scale);
 }
 
 template class ComplexFft<float>;

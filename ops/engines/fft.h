@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "ops/engines/pacer.h"
 #include "ops/simd/fft.h"
 
 namespace tenon {
@@ -27,13 +28,13 @@ class ComplexFft {
   double nanos_per_line() const { return 3 * static_cast<double>(padded_); }
 
   // Point k of line l is at `l * line_step + k * point_step`, and one step is 1. `out` may be `in`.
-  void Run(const Complex* in, Complex* out, int64_t lines, int64_t line_step, int64_t point_step,
-           bool inverse, T* work) const;
+  void Run(Pacer& pacer, const Complex* in, Complex* out, int64_t lines, int64_t line_step,
+           int64_t point_step, bool inverse, T* work) const;
 
   // The steps of Run: put point k of line l at `k * lines + l` of the input, and transform it.
   // The result is laid out likewise, and not divided.
   Planes<T> InputIn(T* work, int64_t lines) const { return {work, work + plane_length() * lines}; }
-  Planes<T> Transform(T* work, int64_t lines, bool inverse) const;
+  Planes<T> Transform(Pacer& pacer, T* work, int64_t lines, bool inverse) const;
 
  private:
   static constexpr int64_t kLongestInCache = 4096;
@@ -42,8 +43,8 @@ class ComplexFft {
   // and hold a real transform's last bin.
   int64_t plane_length() const { return padded_ + 3; }
 
-  // Leaves the result in `data`, which it may swap with `spare`.
-  void RunPasses(Planes<T>& data, Planes<T>& spare, int64_t lines) const;
+  // Leaves the result in `data`, which it may swap with `spare`. Prepare has no pacer.
+  void RunPasses(Pacer* pacer, Planes<T>& data, Planes<T>& spare, int64_t lines) const;
 
   int64_t length_;
   int64_t padded_;  // Longer if the length has a large prime factor.
@@ -66,8 +67,8 @@ class RealFft {
   int64_t bins() const { return length_ / 2 + 1; }
   const ComplexFft<T>& core() const { return core_; }
 
-  void Forward(const T* in, Complex* out, int64_t lines, T* work) const;
-  void Inverse(const Complex* in, T* out, int64_t lines, T* work) const;
+  void Forward(Pacer& pacer, const T* in, Complex* out, int64_t lines, T* work) const;
+  void Inverse(Pacer& pacer, const Complex* in, T* out, int64_t lines, T* work) const;
 
  private:
   int64_t length_;

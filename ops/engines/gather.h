@@ -22,12 +22,6 @@ inline constexpr std::pair<std::string_view, BadIndices> kBadIndicesPolicies[] =
     {"IGNORE", BadIndices::kIgnore},
     {"", BadIndices::kRefuse}};
 
-// An element of an int32 or int64 operand.
-inline int64_t IndexAt(DType dtype, const std::byte* indices, int64_t position) {
-  return dtype == DType::kInt32 ? reinterpret_cast<const int32_t*>(indices)[position]
-                                : reinterpret_cast<const int64_t*>(indices)[position];
-}
-
 // Stands for an index that was out of range, and ignored.
 inline constexpr int64_t kNoRow = -1;
 

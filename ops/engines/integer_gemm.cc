@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
+#include "ops/engines/pacer.h"
 #include "ops/simd/wide_vectors.h"
 
 namespace tenon {
@@ -11,6 +13,8 @@ namespace {
 constexpr int64_t kPanel = simd::kIntegerPanelColumns;
 // A block's rows share each load of B from a far cache, while their part of A stays in L2.
 constexpr int64_t kMaxBlockRows = 96;
+// Of one core. A lone row does half as many.
+constexpr double kProductsPerNano = 100;
 // An element of A less such a zero point fits 16 bits.
 constexpr int32_t kMaxPlainZero = 1 << 14;
 
@@ -90,23 +94,70 @@ class IntegerGemm::Task {
     has_b_zeros_ = any != 0;
   }
 
-  void Run(int64_t product, Interval rows, RowReader read_row) const {
+  void Run(Pacer& pacer, int64_t product, Interval rows, RowReader read_row) const {
+    const bool as_bytes = SuitsBytes(rows);
+    if (as_bytes) {
+      std::fill_n(a_, spec_.k, 1);
+      Multiply(1, spare_row_);
+    }
     for (int64_t first = rows.begin; first < rows.end; first += gemm_.block_rows_) {
-      const int64_t count = std::min(gemm_.block_rows_, rows.end - first);
-      bool has_far_zeros = false;
-      for (int64_t i = 0; i < count; ++i) {
-        const int32_t zero = ZeroOf(first + i);
-        has_far_zeros |= IsFar(zero);
-        read_row(product, first + i, IsFar(zero) ? 0 : zero, a_ + i * gemm_.a_stride_);
-      }
-      Multiply(count, RowOfC(first));
-      for (int64_t row = first; has_far_zeros && row < first + count; ++row) {
-        if (IsFar(ZeroOf(row))) ApplyFarZero(product, row, read_row);
-      }
+      const Interval block = {first, std::min(first + gemm_.block_rows_, rows.end)};
+      pacer.Spend(spec_.k * (columns_.size() + kPanel),
+                  static_cast<double>(block.size()) / kProductsPerNano);
+      as_bytes ? RunAsBytes(product, block, read_row) : RunBlock(product, block, read_row);
     }
   }
 
  private:
+  void RunBlock(int64_t product, Interval rows, RowReader read_row) const {
+    bool has_far_zeros = false;
+    for (int64_t i = 0; i < rows.size(); ++i) {
+      const int32_t zero = ZeroOf(rows.begin + i);
+      has_far_zeros |= IsFar(zero);
+      read_row(product, rows.begin + i, IsFar(zero) ? 0 : zero, a_ + i * gemm_.a_stride_);
+    }
+    Multiply(rows.size(), RowOfC(rows.begin));
+    for (int64_t row = rows.begin; has_far_zeros && row < rows.end; ++row) {
+      if (IsFar(ZeroOf(row))) ApplyFarZero(product, row, read_row);
+    }
+  }
+
+  // What makes the elements of a row of A, and its padding, unsigned bytes if its zero is one.
+  int64_t OffsetOf(int64_t row) const {
+    return int64_t{ZeroOf(row)} + FlipToUnsigned(spec_.a_type);
+  }
+
+  bool SuitsBytes(Interval rows) const {
+    constexpr int64_t kLeastRows = 8;  // They repay summing the columns of B.
+    if (gemm_.multiply_bytes_ == nullptr || has_b_zeros_ || spec_.k % 4 != 0 ||
+        rows.size() < kLeastRows) {
+      return false;
+    }
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
+      if (!std::in_range<uint8_t>(OffsetOf(row))) return false;
+    }
+    return true;
+  }
+
+  // The spare row has the sums of B's columns. The bytes go behind the first row of A's room.
+  void RunAsBytes(int64_t product, Interval rows, RowReader read_row) const {
+    const int64_t stride = gemm_.a_stride_;
+    auto* bytes = reinterpret_cast<uint8_t*>(a_ + stride);
+    int32_t offsets[kMaxBlockRows];
+    for (int64_t i = 0; i < rows.size(); ++i) {
+      offsets[i] = static_cast<int32_t>(OffsetOf(rows.begin + i));
+      read_row(product, rows.begin + i, offsets[i] - FlipToUnsigned(spec_.a_type), a_);
+      gemm_.kernels_.narrow(a_, spec_.k, static_cast<int16_t>(offsets[i]), bytes + i * stride);
+    }
+    const auto multiply = [&](Interval part, const int8_t* panels) {
+      gemm_.multiply_bytes_({rows.size(), spec_.k, part.size(), bytes, stride, offsets, panels,
+                             spare_row_ + part.begin, RowOfC(rows.begin) + part.begin,
+                             spec_.c_row});
+    };
+    if (in_place_ > 0) multiply({0, in_place_}, PackedPanels());
+    multiply({in_place_, columns_.size()}, staged_);
+  }
+
   static bool IsFar(int32_t zero) { return zero < -kMaxPlainZero || zero > kMaxPlainZero; }
   int32_t ZeroOf(int64_t row) const { return operands_.zeros.a[row / operands_.zeros.rows_per_a]; }
   int32_t* RowOfC(int64_t row) const { return operands_.c + row * spec_.c_row + columns_.begin; }
@@ -181,6 +232,7 @@ class IntegerGemm::Task {
 IntegerGemm::IntegerGemm(const IntegerGemmSpec& spec, int threads)
     : spec_(spec),
       kernels_(simd::ChooseIntegerKernels()),
+      multiply_bytes_(simd::ChooseByteKernel()),
       workers_(threads),
       block_rows_(std::min(spec.m, kMaxBlockRows)),
       // An odd number of lines keeps the rows of a tile out of each other's cache sets.
@@ -203,17 +255,19 @@ void IntegerGemm::Run(const Parallelism& parallelism,
                       absl::FunctionRef<Operands(int64_t product)> operands_of, RowReader read_row,
                       std::byte* scratch) const {
   const int64_t parts = row_parts_ * column_parts_;
-  // One core does about 100 multiply-adds in a nanosecond, and a lone row half as many.
+
   const double nanos = static_cast<double>(spec_.m + 1) * static_cast<double>(spec_.k + 1) *
-                       static_cast<double>(spec_.n + kPanel) / 100 / static_cast<double>(parts);
+                       static_cast<double>(spec_.n + kPanel) / kProductsPerNano /
+                       static_cast<double>(parts);
   parallelism.ParallelFor(spec_.count * parts, nanos, [&](int64_t task, int64_t end, int worker) {
+    Pacer pacer(parallelism);
     for (; task < end; ++task) {
       const int64_t product = task / parts;
       const Interval panels =
           EvenPart(CeilDiv(spec_.n, kPanel), column_parts_, task % column_parts_);
       const Interval columns = {panels.begin * kPanel, std::min(panels.end * kPanel, spec_.n)};
       Task(*this, operands_of(product), columns, scratch + worker * worker_bytes_)
-          .Run(product, EvenPart(spec_.m, row_parts_, task % row_parts_), read_row);
+          .Run(pacer, product, EvenPart(spec_.m, row_parts_, task % row_parts_), read_row);
     }
   });
 }

@@ -13,6 +13,7 @@
 #include "absl/functional/function_ref.h"
 #include "ops/engines/batched_gemm.h"
 #include "ops/engines/tiling.h"
+#include "ops/simd/byte_gemm.h"
 #include "ops/simd/integer_gemm.h"
 #include "tenon/op_context.h"
 
@@ -81,6 +82,7 @@ class IntegerGemm {
 
   IntegerGemmSpec spec_;
   simd::IntegerKernels kernels_;
+  simd::ByteKernel* multiply_bytes_;
   int workers_;
   // How threads share one product. One of the two is 1.
   int64_t row_parts_ = 1;

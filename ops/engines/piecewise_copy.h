@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "ops/engines/pacer.h"
 #include "ops/engines/strided_copy.h"
 
 namespace tenon {
@@ -33,18 +34,20 @@ class PiecewiseCopy {
   }
 
   void Copy(const Parallelism& threads, const std::byte* from, std::byte* to) const {
-    CopyFrom(0, StridedCopy(dtype_), threads, from, to);
+    Pacer pacer(threads);
+    CopyFrom(pacer, 0, StridedCopy(dtype_), threads, from, to);
   }
 
  private:
-  void CopyFrom(size_t axis, const StridedCopy& inner, const Parallelism& threads,
+  void CopyFrom(Pacer& pacer, size_t axis, const StridedCopy& inner, const Parallelism& threads,
                 const std::byte* from, std::byte* to) const {
     if (axis == axes_.size()) return inner.Run(threads, from, to);
     const auto bytes = static_cast<int64_t>(SizeOf(dtype_));
     for (const Piece& piece : axes_[axis]) {
+      pacer.Spend(1, 50);
       StridedCopy copy = inner;
       copy.AddAxis(piece.size, piece.from.stride, piece.to.stride);
-      CopyFrom(axis + 1, copy, threads, from + piece.from.offset * bytes,
+      CopyFrom(pacer, axis + 1, copy, threads, from + piece.from.offset * bytes,
                to + piece.to.offset * bytes);
     }
   }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "ops/engines/pacer.h"
 #include "ops/engines/window.h"
 #include "ops/simd/pooling.h"
 #include "tenon/op_context.h"
@@ -28,23 +29,26 @@ class Pool {
   }
 
   void Run(const Parallelism& parallelism, const T* input, T* output) const {
-    constexpr double kElementsPerNano = 10;
     const int64_t row_elements = window_.width.output * window_.channels;
     const double nanos = static_cast<double>(row_elements) * AllTaps() / kElementsPerNano;
     parallelism.ParallelFor(window_.OutputRows(), nanos, [&](int64_t row, int64_t end, int) {
-      for (; row < end; ++row)
-        RunRow(input, RowPosition(window_, row), output + row * row_elements);
+      Pacer pacer(parallelism);
+      for (; row < end; ++row) {
+        RunRow(pacer, input, RowPosition(window_, row), output + row * row_elements);
+      }
     });
   }
 
  private:
+  static constexpr double kElementsPerNano = 10;
+
   // As a double, because a window may be far larger than its input.
   double AllTaps() const {
     return static_cast<double>(window_.depth.taps * window_.height.taps) *
            static_cast<double>(window_.width.taps);
   }
 
-  void RunRow(const T* input, const RowPosition& at, T* output) const {
+  void RunRow(Pacer& pacer, const T* input, const RowPosition& at, T* output) const {
     const Interval planes = window_.depth.TapsInside(at.z);
     const Interval rows = window_.height.TapsInside(at.y);
     PoolBox box{.channels = window_.channels,
@@ -59,6 +63,7 @@ class Pool {
       const Interval columns = window_.width.TapsInside(x);
       box.columns = columns.size();
       const double taps = static_cast<double>(box.planes * box.rows * box.columns);
+      pacer.Spend(box.channels, taps * (1 / kElementsPerNano));
       const bool counts_padding = pads_with_zeros_ && taps < all_taps;
       const T parameter = kind_ != PoolKind::kAverage
                               ? (counts_padding ? T{0} : lowest_)

@@ -19,7 +19,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "ops/engines/scalar.h"
+#include "ops/engines/element_math.h"
 #include "ops/simd/float_function.h"
 #include "tenon/op_registry.h"
 

@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "ops/engines/block_copy.h"
+#include "ops/engines/element_math.h"
 #include "ops/engines/gather.h"
-#include "ops/engines/scalar.h"
 #include "ops/engines/strided_copy.h"
 
 namespace tenon {

@@ -8,18 +8,16 @@
 
 #include "ops/engines/block_copy.h"
 #include "ops/engines/quad.h"
+#include "ops/engines/tiling.h"
 
 namespace tenon {
 namespace {
 
 using Axis = StridedCopy::Axis;
 
-constexpr int64_t kCacheLineBytes = 64;
 constexpr int64_t kTileBytes = 8192;       // Its source and its target both stay in L1.
 constexpr int64_t kCachedBytes = 8 << 20;  // More than this is taken to come from memory.
 constexpr int64_t kTransposeTile = 32;
-
-constexpr int64_t DivideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 template <typename Copier>
 void CopyLine(Copier copy, Axis line, const std::byte* __restrict from, std::byte* __restrict to) {
@@ -84,7 +82,7 @@ void Prefetch(const std::byte* first, int64_t bytes) {
 // for all of it at once would fill the CPU's queue of misses, and wait.
 void CopyTileAhead(const Tile& tile, const Tile& next, int64_t bytes) {
   constexpr int64_t kBand = 4;
-  const int64_t columns_each = DivideUp(next.columns.size, DivideUp(tile.rows.size, kBand));
+  const int64_t columns_each = CeilDiv(next.columns.size, CeilDiv(tile.rows.size, kBand));
   for (int64_t row = 0, column = 0; row < tile.rows.size; row += kBand) {
     for (const int64_t end = std::min(column + columns_each, next.columns.size); column < end;
          ++column) {
@@ -100,7 +98,7 @@ void CopyTileAhead(const Tile& tile, const Tile& next, int64_t bytes) {
 
 // Steps from one tile of `axis` to the next.
 Axis TilesOf(Axis axis, int64_t tile) {
-  return {DivideUp(axis.size, tile), axis.from * tile, axis.to * tile};
+  return {CeilDiv(axis.size, tile), axis.from * tile, axis.to * tile};
 }
 
 Axis TileAt(Axis axis, int64_t tile, int64_t index) {
@@ -187,7 +185,7 @@ void StridedCopy::RunInTiles(const Parallelism& threads, const std::byte* from,
   const Axis rows = loops[1];
   const int64_t blocks = std::max<int64_t>(1, kTileBytes / block_bytes_);
   const int64_t least_height = transposes ? std::min(rows.size, kTransposeTile) : 1;
-  const int64_t width = std::min(columns.size, DivideUp(blocks, least_height));
+  const int64_t width = std::min(columns.size, CeilDiv(blocks, least_height));
   const int64_t height = std::min(rows.size, std::max(least_height, blocks / width));
   loops[0] = TilesOf(columns, width);
   loops[1] = TilesOf(rows, height);
@@ -245,7 +243,7 @@ void CopyInParallel(const Parallelism& threads, const std::byte* from, std::byte
                     int64_t bytes) {
   if (bytes <= kTileBytes) return CopyBytes(from, to, bytes);
   threads.ParallelFor(
-      DivideUp(bytes, kTileBytes), CopyNanos(1, kTileBytes), [=](int64_t begin, int64_t end, int) {
+      CeilDiv(bytes, kTileBytes), CopyNanos(1, kTileBytes), [=](int64_t begin, int64_t end, int) {
         const int64_t first = begin * kTileBytes;
         std::memcpy(to + first, from + first, std::min(bytes, end * kTileBytes) - first);
       });

@@ -43,6 +43,11 @@ struct WindowAxis {
             std::clamp<int64_t>(Source(outputs.end - 1) + Extent(), 0, input)};
   }
 
+  // The path of only the windows at `outputs`.
+  WindowAxis Part(Interval outputs) const {
+    return {input, outputs.size(), taps, stride, dilation, -Source(outputs.begin)};
+  }
+
   int64_t input = 1;
   int64_t output = 1;
   int64_t taps = 1;

@@ -5,13 +5,15 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "ops/engines/pacer.h"
 #include "ops/engines/scratch.h"
-#include "ops/features/feature_ops.h"
-#include "ops/features/fingerprint.h"
-#include "ops/features/ragged.h"
-#include "ops/features/sparse.h"
-#include "ops/operand_shape.h"
-#include "ops/scalar.h"
+#include "ops/features/features_ops.h"
+#include "ops/operands.h"
+#include "ops/results.h"
+#include "ops/sizes.h"
+#include "ops/sparse/row_splits.h"
+#include "ops/sparse/sparse_tensor.h"
+#include "ops/text/fingerprint.h"
 
 namespace tenon {
 namespace {
@@ -88,23 +90,27 @@ class Crosser {
   absl::Status SetHashed(int output, const Hashing& hashing) {
     if (c_.output_type(output) != DType::kInt64) return InvalidArgument("hashes must be int64");
     TENON_ASSIGN_OR_RETURN(Tensor* const result, c_.AllocateOutput(output, {splits_.back()}));
+    Pacer pacer(c_);
     for (int64_t row = 0; row + 1 < std::ssize(splits_); ++row) {
       const int64_t count = splits_[row + 1] - splits_[row];
       if (count == 0) continue;
       uint64_t* hashes = result->mutable_data<uint64_t>() + splits_[row];
       hashes[0] = hashing.start.value_or(0);
-      int64_t apart = count;  // The hashes so far.
+      int64_t apart = count;
+      int64_t hashes_so_far = 1;
       for (const Column& column : columns_) {
         const bool is_start = !hashing.start && &column == columns_.data();
         const int64_t length = column.rows.length(row);
         const int64_t step = length == 1 ? apart : apart / length;
         for (int64_t j = length - 1; j >= 0; --j) {
+          pacer.Spend(hashes_so_far + 4, 2);
           const uint64_t hash = hashing.HashAt(*column.values, column.rows[row] + j);
           for (int64_t i = 0; i < count; i += apart) {
             hashes[i + j * step] = is_start ? hash : CombineFingerprints(hashes[i], hash);
           }
         }
         apart = step;
+        hashes_so_far *= length;
       }
     }
     const uint64_t buckets = hashing.num_buckets > 0 ? hashing.num_buckets : INT64_MAX;
@@ -117,8 +123,10 @@ class Crosser {
     TENON_ASSIGN_OR_RETURN(Tensor* const result, c_.AllocateOutput(output, {splits_.back()}));
     std::vector<int64_t> choices(columns_.size());
     std::string text;
+    Pacer pacer(c_);
     for (int64_t row = 0, i = 0; i < splits_.back(); ++i) {
       while (splits_[row + 1] == i) ++row;
+      pacer.Spend(std::ssize(columns_), 10);
       text.clear();
       for (size_t k = 0; k < columns_.size(); ++k) {
         const Tensor& values = *columns_[k].values;
@@ -186,9 +194,7 @@ struct SparseCross : CrossAttributes {
   }
 
   absl::Status InferShapes(PrepareContext& c) const {
-    c.SetOutput(0, {kUnknownSize, 2});
-    c.SetOutput(1, {kUnknownSize});
-    c.SetOutput(2, {2});
+    SetSparseMatrixShapes(c);
     return absl::OkStatus();
   }
 

@@ -4,14 +4,15 @@
 
 #include "ops/engines/bag.h"
 #include "ops/engines/gather.h"
+#include "ops/engines/pacer.h"
 #include "ops/engines/parallel_try.h"
 #include "ops/engines/scratch.h"
 #include "ops/features/example.h"
-#include "ops/features/feature_ops.h"
-#include "ops/features/fingerprint.h"
-#include "ops/features/sparse.h"
+#include "ops/features/features_ops.h"
 #include "ops/sizes.h"
+#include "ops/sparse/sparse_tensor.h"
 #include "ops/state/hash_table.h"
+#include "ops/text/fingerprint.h"
 
 namespace tenon {
 namespace {
@@ -48,8 +49,9 @@ struct DenseBag {
                   weight_bytes = SizeOf(c.input_type(0))](const RunContext& io) -> absl::Status {
       TENON_ASSIGN_OR_RETURN(const auto rows, finder.Find(io.in(1), io.scratch<int64_t>()));
       io.ParallelFor(count, bags.Nanos(size), [&](int64_t begin, int64_t end, int) {
+        Pacer pacer(io);
         for (int64_t i = begin; i < end; ++i) {
-          bags.Combine(io.in(0), rows.subspan(i * size, size),
+          bags.Combine(pacer, io.in(0), rows.subspan(i * size, size),
                        weighted ? io.in(2) + i * size * weight_bytes : nullptr,
                        io.out(0) + i * bags.row_bytes());
         }
@@ -80,6 +82,7 @@ struct SafeBag {
     const double size = static_cast<double>(total_ids) / static_cast<double>(count + 1);
     return ParallelTry(c, count, bags.Nanos(size) + nanos_per_id * size,
                        [&](int64_t begin, int64_t end) -> absl::Status {
+                         Pacer pacer(c);
                          for (int64_t bag = begin; bag < end; ++bag) {
                            TENON_ASSIGN_OR_RETURN(const std::span<int64_t> ids, fill(bag));
                            size_t kept = 0;
@@ -91,7 +94,7 @@ struct SafeBag {
                              if (id >= 0) ids[kept++] = id;
                            }
                            const bool uses_default = kept == 0 && default_id != kNoRow;
-                           bags.Combine(table.data(),
+                           bags.Combine(pacer, table.data(),
                                         uses_default ? std::span(&default_id, 1) : ids.first(kept),
                                         nullptr, result->mutable_data() + bag * bags.row_bytes());
                          }

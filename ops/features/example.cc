@@ -1,9 +1,12 @@
 #include "ops/features/example.h"
 
 #include <algorithm>
+#include <numeric>
 
+#include "ops/engines/pacer.h"
 #include "ops/engines/parallel_try.h"
 #include "ops/engines/scratch.h"
+#include "ops/results.h"
 #include "ops/sizes.h"
 
 namespace tenon {
@@ -58,12 +61,6 @@ absl::Status DecodeLists(const FeatureColumn& column, Tensor& values, int64_t le
     }
     return absl::OkStatus();
   });
-}
-
-template <typename Index>
-void WriteSplits(std::span<const int64_t> lengths, Index* splits) {
-  *splits = 0;
-  for (size_t i = 0; i < lengths.size(); ++i) splits[i + 1] = splits[i] + lengths[i];
 }
 
 }  // namespace
@@ -123,7 +120,9 @@ absl::Status FeatureFinder::Find(const Parallelism& threads,
   const int64_t width = num_columns();
   const double nanos = kNanosPerFeature * static_cast<double>(width);
   return ParallelTry(threads, std::ssize(examples), nanos, [&](int64_t begin, int64_t end) {
+    Pacer pacer(threads);
     for (int64_t i = begin; i < end; ++i) {
+      pacer.Spend(std::ssize(examples[i]), 1);
       const absl::Status status = FindIn(examples[i], std::span(features + i * width, width));
       if (!status.ok()) return Annotate(status, "example ", i);
     }
@@ -197,15 +196,11 @@ absl::Status ListResults::SetRagged(int values, int row_splits) const {
   TENON_ASSIGN_OR_RETURN(Tensor* const result, c.AllocateOutput(values, {lengths.total}));
   TENON_RETURN_IF_ERROR(DecodeLists(column, *result));
   if (!batched) return c.AllocateOutput(row_splits, {0}).status();  // As in TensorFlow.
-  TENON_ASSIGN_OR_RETURN(Tensor* const splits, c.AllocateOutput(row_splits, {column.examples + 1}));
-  if (splits->dtype() == DType::kInt64) {
-    WriteSplits(lengths.each, splits->mutable_data<int64_t>());
-  } else if (std::in_range<int32_t>(lengths.total)) {
-    WriteSplits(lengths.each, splits->mutable_data<int32_t>());
-  } else {
-    return InvalidArgument("feature \"", column.key, "\" has too many values for int32 splits");
-  }
-  return absl::OkStatus();
+  Scratch<int64_t> room;
+  TENON_ASSIGN_OR_RETURN(const auto splits, room.Allocate(column.examples + 1, c.allocator()));
+  splits[0] = 0;
+  std::partial_sum(lengths.each.begin(), lengths.each.end(), splits.begin() + 1);
+  return SetIndexOutput(c, row_splits, splits);
 }
 
 absl::Status ListResults::SetDense(int output, const Shape& each, const Tensor& fallback) const {

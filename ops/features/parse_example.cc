@@ -4,7 +4,7 @@
 
 #include "ops/engines/scratch.h"
 #include "ops/features/example.h"
-#include "ops/features/feature_ops.h"
+#include "ops/features/features_ops.h"
 #include "ops/sizes.h"
 
 namespace tenon {

@@ -4,8 +4,8 @@
 
 #include "ops/engines/scratch.h"
 #include "ops/features/example.h"
-#include "ops/features/feature_ops.h"
-#include "ops/features/ragged.h"
+#include "ops/features/features_ops.h"
+#include "ops/results.h"
 #include "ops/sizes.h"
 #include "ops/visit_type.h"
 

@@ -5,9 +5,10 @@
 
 #include "ops/engines/parallel_try.h"
 #include "ops/features/example.h"
-#include "ops/features/feature_ops.h"
-#include "ops/features/fingerprint.h"
+#include "ops/features/features_ops.h"
 #include "ops/sizes.h"
+#include "ops/sparse/sparse_tensor.h"
+#include "ops/text/fingerprint.h"
 
 namespace tenon {
 namespace {
@@ -121,9 +122,7 @@ struct DenseFeatures {
 // _SparseFeature: the indices, values and dense shape of one column of what _FindFeatures gave.
 struct SparseFeature : ColumnChoice {
   absl::Status InferShapes(PrepareContext& c) const {
-    c.SetOutput(0, {kUnknownSize, 2});
-    c.SetOutput(1, {kUnknownSize});
-    c.SetOutput(2, {2});
+    SetSparseMatrixShapes(c);
     return absl::OkStatus();
   }
 

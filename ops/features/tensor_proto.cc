@@ -3,9 +3,9 @@
 #include <string>
 
 #include "ops/engines/strided_copy.h"
-#include "ops/features/feature_ops.h"
+#include "ops/features/features_ops.h"
 #include "ops/features/wire.h"
-#include "ops/scalar.h"
+#include "ops/operands.h"
 #include "protozero/pbf_writer.hpp"
 #include "runtime/allocator.h"
 

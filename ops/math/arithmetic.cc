@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "ops/engines/elementwise.h"
-#include "ops/math/register.h"
+#include "ops/math/math_ops.h"
 
 namespace tenon {
 namespace {

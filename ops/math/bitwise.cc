@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "ops/engines/elementwise.h"
-#include "ops/math/register.h"
+#include "ops/math/math_ops.h"
 
 namespace tenon {
 namespace {

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "ops/engines/elementwise.h"
-#include "ops/math/register.h"
+#include "ops/math/math_ops.h"
 #include "ops/simd/half.h"
 
 namespace tenon {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "ops/engines/elementwise.h"
-#include "ops/math/register.h"
+#include "ops/math/math_ops.h"
 
 namespace tenon {
 namespace {
@@ -42,6 +42,20 @@ struct Division {
   const char* fault = nullptr;
 };
 
+// std::fmod, which takes a step for each bit of the quotient.
+template <typename T>
+T RemainderOf(T a, T b) {
+  if constexpr (std::same_as<T, float>) {
+    // Below this, float64 neither rounds a quotient up to an integer nor rounds its product with b.
+    constexpr double kMaxQuotient = 0x1p28;
+    const double quotient = double{a} / b;
+    if (std::abs(quotient) < kMaxQuotient && std::isfinite(b)) {
+      return std::copysign(static_cast<float>(a - static_cast<int32_t>(quotient) * double{b}), a);
+    }
+  }
+  return std::fmod(a, b);
+}
+
 struct Div {
   template <std::integral T>
   Checked<T> operator()(T a, T b) const {
@@ -71,8 +85,9 @@ struct FloorMod {
   }
   template <typename T>
   T operator()(T a, T b) const {
-    const T remainder = std::fmod(a, b);
-    return remainder != 0 && (remainder < 0) != (b < 0) ? remainder + b : remainder;
+    const T remainder = RemainderOf(a, b);
+    const T choices[] = {remainder, remainder + b};  // A branch on the signs would be a guess.
+    return choices[int{remainder != 0} & int{(remainder < 0) != (b < 0)}];
   }
 };
 
@@ -94,7 +109,7 @@ struct TruncateMod {
   }
   template <typename T>
   T operator()(T a, T b) const {
-    return std::fmod(a, b);
+    return RemainderOf(a, b);
   }
 };
 
@@ -106,10 +121,11 @@ void RegisterDivision(OpRegistry& ops) {
   AddBinary<kFloatTypes | kComplexTypes, kDivNoNan>(
       ops, "DivNoNan", []<typename T>(T a, T b) { return b == T{0} ? T{0} : a / b; });
   AddBinary<kRealTypes>(ops, "FloorDiv", FloorDiv{});
-  AddBinary<kRealTypes>(ops, "FloorMod", FloorMod{});
+  AddBinary<kRealTypes>(ops, "FloorMod", Costly<8>(FloorMod{}));
   AddBinary<kRealTypes>(ops, "TruncateDiv", TruncateDiv{});
   for (const char* name : {"TruncateMod", "Mod"}) {
-    AddBinary<kIndexTypes | TypeSet{DType::kFloat32, DType::kFloat64}>(ops, name, TruncateMod{});
+    AddBinary<kIndexTypes | TypeSet{DType::kFloat32, DType::kFloat64}>(ops, name,
+                                                                       Costly<8>(TruncateMod{}));
   }
 }
 

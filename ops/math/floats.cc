@@ -3,9 +3,9 @@
 #include <cmath>
 #include <string>
 
-#include "ops/checking.h"
 #include "ops/engines/elementwise.h"
-#include "ops/math/register.h"
+#include "ops/math/math_ops.h"
+#include "ops/operands.h"
 
 namespace tenon {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "ops/math/fused_program.h"
 #include "ops/math/fused_schedule.h"
-#include "ops/math/register.h"
+#include "ops/math/math_ops.h"
 
 namespace tenon {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/engines/tiling.h"
+
 namespace tenon {
 namespace {
 
@@ -10,10 +12,8 @@ using simd::FloatFunction;
 
 // Of one value. A step's loop then outweighs its call, and a few values fit in L1 together.
 constexpr int64_t kTileFloats = 2048;
-constexpr int64_t kLineFloats = 16;
-constexpr int kScratchBase = 0;
 
-constexpr int64_t DivideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
+constexpr int kScratchBase = 0;
 
 int64_t WidthOf(const Shape& shape) { return shape.rank() == 0 ? 1 : shape.back(); }
 Shape RowsOf(const Shape& shape) { return shape.Slice(0, std::max(shape.rank() - 1, 0)); }
@@ -89,7 +89,7 @@ class FusedSchedule::Builder {
     FusedSchedule& s = schedule_;
     if (s.is_elementwise_) {
       s.tile_columns_ = std::min(s.walk_.size(0), kTileFloats);
-      s.column_tiles_ = DivideUp(s.walk_.size(0), s.tile_columns_);
+      s.column_tiles_ = CeilDiv(s.walk_.size(0), s.tile_columns_);
     }
     int64_t widest = 1;
     for (int v = 0; v < count(); ++v) {
@@ -99,7 +99,7 @@ class FusedSchedule::Builder {
     }
     const int64_t rows = s.walk_.size(s.row_axis_);
     s.tile_rows_ = std::clamp<int64_t>(kTileFloats / widest, 1, rows);
-    s.row_tiles_ = DivideUp(rows, s.tile_rows_);
+    s.row_tiles_ = CeilDiv(rows, s.tile_rows_);
     s.tiles_ = s.row_tiles_ * s.column_tiles_;
     for (int axis = s.row_axis_ + 1; axis < s.walk_.rank(); ++axis) s.tiles_ *= s.walk_.size(axis);
   }
@@ -164,7 +164,7 @@ class FusedSchedule::Builder {
     // No allocation this large succeeds, and the cap keeps the sums from overflowing.
     constexpr int64_t kTooMany = int64_t{1} << 40;
     const int64_t floats =
-        DivideUp(std::min(width, kTooMany) * schedule_.tile_rows_, kLineFloats) * kLineFloats;
+        RoundUp(std::min(width, kTooMany) * schedule_.tile_rows_, kCacheLineFloats);
     for (Buffer& buffer : buffers_) {
       if (buffer.busy_until >= from || buffer.floats < floats) continue;
       buffer.busy_until = until;
@@ -226,7 +226,7 @@ class FusedSchedule::Builder {
     }
     step.loop = of_elements ? simd::ElementLoop(function, repeats) : simd::RowLoop(function);
     schedule_.steps_.push_back(step);
-    schedule_.tile_nanos_ += info.nanos * static_cast<double>(std::max(columns, kLineFloats)) *
+    schedule_.tile_nanos_ += info.nanos * static_cast<double>(std::max(columns, kCacheLineFloats)) *
                              static_cast<double>(schedule_.tile_rows_);
   }
 

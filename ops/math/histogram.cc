@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/checking.h"
+#include "ops/engines/element_math.h"
 #include "ops/engines/gather.h"
-#include "ops/engines/scalar.h"
 #include "ops/engines/strided_copy.h"
-#include "ops/math/register.h"
+#include "ops/math/math_ops.h"
+#include "ops/operands.h"
 #include "ops/simd/wide_vectors.h"
 #include "ops/sizes.h"
 

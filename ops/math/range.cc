@@ -1,8 +1,8 @@
 // Evenly spaced numbers.
 #include <cmath>
 
-#include "ops/engines/scalar.h"
-#include "ops/math/register.h"
+#include "ops/engines/element_math.h"
+#include "ops/math/math_ops.h"
 #include "ops/simd/wide_vectors.h"
 #include "ops/sizes.h"
 

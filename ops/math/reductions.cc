@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "ops/engines/reduce.h"
-#include "ops/math/register.h"
+#include "ops/math/math_ops.h"
 #include "ops/simd/half.h"
 #include "ops/simd/wide_vectors.h"
 
@@ -40,6 +40,14 @@ struct Sum {
     requires Half<T>
   {
     return AddHalves(*this, FloatFunction::kSum, terms, count);
+  }
+  int64_t AddSome(const T* terms, int64_t count)
+    requires std::integral<T>
+  {
+    if (count < 32) return 0;
+    total += simd::WithWideVectors(
+        [=] { return std::accumulate(terms, terms + count, Accumulator<T>{0}); });
+    return count;
   }
   auto Result(int64_t /*count*/) const { return total; }
   Accumulator<T> total = 0;

@@ -1,6 +1,5 @@
-#include "ops/math/register.h"
-
 #include "ops/families.h"
+#include "ops/math/math_ops.h"
 
 namespace tenon {
 

@@ -4,9 +4,10 @@
 #include <limits>
 
 #include "ops/axis.h"
-#include "ops/engines/scalar.h"
+#include "ops/engines/element_math.h"
+#include "ops/engines/pacer.h"
 #include "ops/engines/tiling.h"
-#include "ops/math/register.h"
+#include "ops/math/math_ops.h"
 #include "ops/sizes.h"
 #include "tenon/op_registry.h"
 
@@ -15,16 +16,19 @@ namespace {
 
 struct Sum {
   static constexpr float kStart = 0;
+  static constexpr double kNanos = 1;
   auto operator()(auto a, auto b) const { return Wrapping(a) + Wrapping(b); }
 };
 
 struct Product {
   static constexpr float kStart = 1;
+  static constexpr double kNanos = 1;
   auto operator()(auto a, auto b) const { return Wrapping(a) * Wrapping(b); }
 };
 
 struct LogSumExp {
   static constexpr float kStart = -std::numeric_limits<float>::infinity();
+  static constexpr double kNanos = 20;
   template <typename T>
   T operator()(T a, T b) const {
     // TensorFlow's rule for a NaN in `b`: it counts as a second copy of the running total.
@@ -44,7 +48,7 @@ struct Columns {
 };
 
 template <typename F, typename T>
-void ScanColumns(Columns columns, const std::byte* from, std::byte* to) {
+void ScanColumns(Pacer& pacer, Columns columns, const std::byte* from, std::byte* to) {
   using Wide = ComputeType<T>;
   const auto next = [](T total, T x) {
     return static_cast<T>(F{}(static_cast<Wide>(total), static_cast<Wide>(x)));
@@ -52,22 +56,28 @@ void ScanColumns(Columns columns, const std::byte* from, std::byte* to) {
   const auto start = static_cast<T>(F::kStart);
   const auto* in = reinterpret_cast<const T*>(from);
   auto* out = reinterpret_cast<T*>(to);
-  const auto [width, length, step, exclusive] = columns;
-  const int64_t lag = exclusive ? step : 0;
-  for (int64_t j = 0; j < width; ++j) out[j] = exclusive ? start : next(start, in[j]);
-  if (width == 1) {
-    T total = *out;
-    for (int64_t at = step; at != length * step; at += step) {
-      out[at] = total = next(total, in[at - lag]);
-    }
-    return;
-  }
-  for (int64_t at = step; at != length * step; at += step) {
-    for (int64_t j = 0; j < width; ++j) out[at + j] = next(out[at - step + j], in[at - lag + j]);
-  }
+  const int64_t width = columns.width;
+  const int64_t step = columns.step;
+  const int64_t lag = columns.exclusive ? step : 0;
+  for (int64_t j = 0; j < width; ++j) out[j] = columns.exclusive ? start : next(start, in[j]);
+  pacer.InPieces(columns.length - 1, F::kNanos * static_cast<double>(width),
+                 [=](int64_t begin, int64_t end) {
+                   const int64_t stop = (end + 1) * step;
+                   if (width == 1) {
+                     T total = out[begin * step];
+                     for (int64_t at = (begin + 1) * step; at != stop; at += step) {
+                       out[at] = total = next(total, in[at - lag]);
+                     }
+                     return;
+                   }
+                   for (int64_t at = (begin + 1) * step; at != stop; at += step) {
+                     for (int64_t j = 0; j < width; ++j)
+                       out[at + j] = next(out[at - step + j], in[at - lag + j]);
+                   }
+                 });
 }
 
-using ScanLoop = void (*)(Columns, const std::byte* from, std::byte* to);
+using ScanLoop = void (*)(Pacer&, Columns, const std::byte* from, std::byte* to);
 
 struct Scan {
   ScanLoop (*choose)(DType);
@@ -91,12 +101,13 @@ struct Scan {
                   bytes = SizeOf(c.input_type(0))](const RunContext& io) {
       const double nanos = static_cast<double>(all.length * CeilDiv(all.width, 4));
       io.ParallelFor(tasks, nanos, [&](int64_t task, int64_t end, int) {
+        Pacer pacer(io);
         for (int64_t outer = task / bands, band = task % bands; task < end; ++outer, band = 0) {
           for (; band < bands && task < end; ++band, ++task) {
             Columns some = all;
             some.width = std::min(all.width, inner - band * all.width);
             const int64_t first = (outer * all.length + first_row) * inner + band * all.width;
-            loop(some, io.in(0) + first * bytes, io.out(0) + first * bytes);
+            loop(pacer, some, io.in(0) + first * bytes, io.out(0) + first * bytes);
           }
         }
       });

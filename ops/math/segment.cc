@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <string>
 
-#include "ops/checking.h"
+#include "ops/engines/element_math.h"
 #include "ops/engines/gather.h"
-#include "ops/engines/scalar.h"
 #include "ops/engines/scratch.h"
 #include "ops/engines/strided_copy.h"
-#include "ops/math/register.h"
+#include "ops/math/math_ops.h"
+#include "ops/operands.h"
 #include "ops/simd/float_function.h"
 #include "ops/sizes.h"
 

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "ops/engines/scalar.h"
-#include "ops/math/register.h"
+#include "ops/engines/element_math.h"
+#include "ops/math/math_ops.h"
 #include "ops/simd/float_function.h"
 #include "ops/simd/half.h"
 

@@ -2,7 +2,7 @@
 #include <limits>
 
 #include "ops/engines/elementwise.h"
-#include "ops/math/register.h"
+#include "ops/math/math_ops.h"
 #include "unsupported/Eigen/SpecialFunctions"
 
 namespace tenon {
@@ -12,6 +12,10 @@ namespace special = Eigen::numext;
 
 constexpr TypeSet kTypes{DType::kFloat32, DType::kFloat64};
 constexpr TypeSet kTypesWithHalf = kTypes | TypeSet{DType::kFloat16};
+
+// Nanoseconds for an element. Some arguments take thousands of iterations.
+constexpr int kRational = 20;
+constexpr int kIterating = 500;
 
 // Eigen 3.4 gives an infinity outside [0, 1].
 template <typename T>
@@ -74,6 +78,8 @@ double Digamma(double x) {
 }
 
 struct IncompleteBeta {
+  static constexpr float kNanos = kIterating;
+
   auto operator()(auto a, auto b, auto x) const { return special::betainc(a, b, x); }
 };
 
@@ -89,31 +95,47 @@ absl::Status PrepareBetainc(PrepareContext& c) {
 }
 
 void RegisterBesselFunctions(OpRegistry& ops) {
-  AddUnary<kTypesWithHalf>(ops, "BesselI0", [](auto x) { return special::bessel_i0(x); });
-  AddUnary<kTypesWithHalf>(ops, "BesselI0e", [](auto x) { return special::bessel_i0e(x); });
-  AddUnary<kTypesWithHalf>(ops, "BesselI1", [](auto x) { return special::bessel_i1(x); });
-  AddUnary<kTypesWithHalf>(ops, "BesselI1e", [](auto x) { return special::bessel_i1e(x); });
-  AddUnary<kTypesWithHalf>(ops, "BesselJ0", [](auto x) { return special::bessel_j0(x); });
-  AddUnary<kTypesWithHalf>(ops, "BesselJ1", [](auto x) { return special::bessel_j1(x); });
-  AddUnary<kTypesWithHalf>(ops, "BesselK0", [](auto x) { return special::bessel_k0(x); });
-  AddUnary<kTypesWithHalf>(ops, "BesselK0e", [](auto x) { return special::bessel_k0e(x); });
-  AddUnary<kTypesWithHalf>(ops, "BesselK1", [](auto x) { return special::bessel_k1(x); });
-  AddUnary<kTypesWithHalf>(ops, "BesselK1e", [](auto x) { return special::bessel_k1e(x); });
-  AddUnary<kTypesWithHalf>(ops, "BesselY0", [](auto x) { return special::bessel_y0(x); });
-  AddUnary<kTypesWithHalf>(ops, "BesselY1", [](auto x) { return special::bessel_y1(x); });
+  AddUnary<kTypesWithHalf>(ops, "BesselI0",
+                           Costly<kRational>([](auto x) { return special::bessel_i0(x); }));
+  AddUnary<kTypesWithHalf>(ops, "BesselI0e",
+                           Costly<kRational>([](auto x) { return special::bessel_i0e(x); }));
+  AddUnary<kTypesWithHalf>(ops, "BesselI1",
+                           Costly<kRational>([](auto x) { return special::bessel_i1(x); }));
+  AddUnary<kTypesWithHalf>(ops, "BesselI1e",
+                           Costly<kRational>([](auto x) { return special::bessel_i1e(x); }));
+  AddUnary<kTypesWithHalf>(ops, "BesselJ0",
+                           Costly<kRational>([](auto x) { return special::bessel_j0(x); }));
+  AddUnary<kTypesWithHalf>(ops, "BesselJ1",
+                           Costly<kRational>([](auto x) { return special::bessel_j1(x); }));
+  AddUnary<kTypesWithHalf>(ops, "BesselK0",
+                           Costly<kRational>([](auto x) { return special::bessel_k0(x); }));
+  AddUnary<kTypesWithHalf>(ops, "BesselK0e",
+                           Costly<kRational>([](auto x) { return special::bessel_k0e(x); }));
+  AddUnary<kTypesWithHalf>(ops, "BesselK1",
+                           Costly<kRational>([](auto x) { return special::bessel_k1(x); }));
+  AddUnary<kTypesWithHalf>(ops, "BesselK1e",
+                           Costly<kRational>([](auto x) { return special::bessel_k1e(x); }));
+  AddUnary<kTypesWithHalf>(ops, "BesselY0",
+                           Costly<kRational>([](auto x) { return special::bessel_y0(x); }));
+  AddUnary<kTypesWithHalf>(ops, "BesselY1",
+                           Costly<kRational>([](auto x) { return special::bessel_y1(x); }));
 }
 
 }  // namespace
 
 void RegisterSpecialFunctions(OpRegistry& ops) {
-  AddUnary<kTypesWithHalf>(ops, "Lgamma", [](auto x) { return special::lgamma(x); });
-  AddUnary<kTypesWithHalf>(ops, "Digamma", [](auto x) { return Digamma(x); });
-  AddUnary<kTypes>(ops, "Ndtri", [](auto x) { return NormalQuantile(x); });
+  AddUnary<kTypesWithHalf>(ops, "Lgamma",
+                           Costly<kRational>([](auto x) { return special::lgamma(x); }));
+  AddUnary<kTypesWithHalf>(ops, "Digamma", Costly<kRational>([](auto x) { return Digamma(x); }));
+  AddUnary<kTypes>(ops, "Ndtri", Costly<kRational>([](auto x) { return NormalQuantile(x); }));
   AddUnary<kTypes, FloatFunction::kErfinv>(ops, "Erfinv", [](auto x) { return InverseErf(x); });
-  AddBinary<kTypes>(ops, "Igamma", [](auto a, auto x) { return special::igamma(a, x); });
-  AddBinary<kTypes>(ops, "Igammac", [](auto a, auto x) { return special::igammac(a, x); });
-  AddBinary<kTypes>(ops, "Polygamma", [](auto n, auto x) { return Polygamma(n, x); });
-  AddBinary<kTypes>(ops, "Zeta", [](auto x, auto q) { return Zeta(x, q); });
+  AddBinary<kTypes>(ops, "Igamma",
+                    Costly<kIterating>([](auto a, auto x) { return special::igamma(a, x); }));
+  AddBinary<kTypes>(ops, "Igammac",
+                    Costly<kIterating>([](auto a, auto x) { return special::igammac(a, x); }));
+  AddBinary<kTypes>(ops, "Polygamma",
+                    Costly<kIterating>([](auto n, auto x) { return Polygamma(n, x); }));
+  AddBinary<kTypes>(ops, "Zeta", Costly<kIterating>([](auto x, auto q) { return Zeta(x, q); }));
   ops.Add("Betainc", "T, T, T -> T", PrepareBetainc).Where("T", kTypes);
   RegisterBesselFunctions(ops);
 }

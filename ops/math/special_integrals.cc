@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "ops/engines/elementwise.h"
-#include "ops/math/register.h"
+#include "ops/math/math_ops.h"
 
 namespace tenon {
 namespace {
@@ -78,11 +78,11 @@ std::complex<double> Fresnel(double x) {
 
 void RegisterSpecialIntegrals(OpRegistry& ops) {
   constexpr TypeSet kTypes{DType::kFloat32, DType::kFloat64};
-  AddUnary<kTypes>(ops, "Dawsn", [](double x) { return Dawson(x); });
-  AddUnary<kTypes>(ops, "Expint", [](double x) { return ExponentialIntegral(x); });
-  AddUnary<kTypes>(ops, "Spence", [](double x) { return Spence(x); });
-  AddUnary<kTypes>(ops, "FresnelCos", [](double x) { return Fresnel(x).real(); });
-  AddUnary<kTypes>(ops, "FresnelSin", [](double x) { return Fresnel(x).imag(); });
+  AddUnary<kTypes>(ops, "Dawsn", Costly<100>([](double x) { return Dawson(x); }));
+  AddUnary<kTypes>(ops, "Expint", Costly<100>([](double x) { return ExponentialIntegral(x); }));
+  AddUnary<kTypes>(ops, "Spence", Costly<100>([](double x) { return Spence(x); }));
+  AddUnary<kTypes>(ops, "FresnelCos", Costly<100>([](double x) { return Fresnel(x).real(); }));
+  AddUnary<kTypes>(ops, "FresnelSin", Costly<100>([](double x) { return Fresnel(x).imag(); }));
 }
 
 }  // namespace tenon

@@ -3,7 +3,7 @@
 #include <complex>
 
 #include "ops/engines/elementwise.h"
-#include "ops/math/register.h"
+#include "ops/math/math_ops.h"
 
 namespace tenon {
 namespace {

@@ -21,6 +21,7 @@ absl::Status BeamSearch::Step(std::span<const double> logits) {
   const int64_t most = std::min(width_, MultiplySizes(size(), std::ssize(logits)));
   TENON_RETURN_IF_ERROR(
       room_.GrowTo((prefixes_.size() + most + logits.size()) * kBytesPerPrefix, allocator_));
+  pacer_.Spend(std::ssize(logits), 10);
   const double largest = std::ranges::max(logits);
   double sum = 0;
   for (const double logit : logits) sum += std::exp(logit - largest);
@@ -33,6 +34,7 @@ absl::Status BeamSearch::Step(std::span<const double> logits) {
   std::vector<std::vector<int64_t>> children(size());
   std::vector<Beam> next = beams_;
   for (int64_t i = 0; i < size(); ++i) {
+    pacer_.Spend(1, 200);
     Beam& beam = next[i];
     const auto [parent, label] = beam.prefix;
     if (const auto found = positions.find(parent); found != positions.end()) {
@@ -45,9 +47,10 @@ absl::Status BeamSearch::Step(std::span<const double> logits) {
   }
   Extend(odds, children, next);
 
-  std::ranges::sort(next, std::greater(), &Beam::total);
+  std::ranges::sort(next, pacer_.Paced(std::greater()), &Beam::total);
   for (Beam& beam : next) {
     if (beam.id != kNone) continue;
+    pacer_.Spend(1, 100);
     const auto [entry, is_new] = ids_.try_emplace(beam.prefix, std::ssize(prefixes_));
     if (is_new) prefixes_.push_back(beam.prefix);
     beam.id = entry->second;
@@ -70,6 +73,7 @@ void BeamSearch::Extend(std::span<const double> odds,
   for (int64_t i = 0; i < size(); ++i) {
     const Beam& beam = beams_[i];
     if (is_abandoned[i] || beam.total <= bar()) continue;
+    pacer_.Spend(std::ssize(odds), 10);
     for (const int64_t child : children[i]) child_with[beams_[child].prefix.second] = child;
     for (int64_t label = 0; label + 1 < std::ssize(odds); ++label) {
       if (const int64_t child = std::exchange(child_with[label], kNone); child != kNone) {

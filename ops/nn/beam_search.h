@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "ops/engines/pacer.h"
 #include "runtime/allocator.h"
 
 namespace tenon {
@@ -16,7 +17,8 @@ namespace tenon {
 // It prunes just as TensorFlow's does. Probabilities are logarithms, and the last class is blank.
 class BeamSearch {
  public:
-  BeamSearch(int64_t width, Allocator* allocator) : width_(width), allocator_(allocator) {}
+  BeamSearch(int64_t width, Allocator* allocator, Pacer& pacer)
+      : width_(width), allocator_(allocator), pacer_(pacer) {}
 
   absl::Status Step(std::span<const double> logits);
 
@@ -50,6 +52,7 @@ class BeamSearch {
 
   int64_t width_;
   Allocator* allocator_;
+  Pacer& pacer_;
   Reservation room_;
   std::vector<Prefix> prefixes_ = {{kNone, kNone}};
   absl::flat_hash_map<Prefix, int64_t> ids_;

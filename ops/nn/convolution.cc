@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "ops/nn/centred_windows.h"
+#include "ops/engines/pacer.h"
 #include "ops/nn/image_staging.h"
 #include "ops/nn/nn_ops.h"
 #include "ops/sizes.h"
@@ -31,7 +31,8 @@ void AddTap(const ConvSpec& spec, const T* input, const T* filter, T* output) {
 
 // Stands in for Convolution with float64 and int32.
 template <typename T>
-void ConvolveRow(const ConvSpec& spec, const T* input, const T* filter, int64_t row, T* output) {
+void ConvolveRow(Pacer& pacer, const ConvSpec& spec, const T* input, const T* filter, int64_t row,
+                 T* output) {
   const Window& window = spec.window;
   const RowPosition at(window, row);
   const int64_t tap_weights = spec.group_channels() * spec.filters;
@@ -42,6 +43,7 @@ void ConvolveRow(const ConvSpec& spec, const T* input, const T* filter, int64_t 
     if (source == RowPosition::kPadding) continue;
     for (int64_t x = 0; x < window.width.output; ++x) {
       const Interval taps = window.width.TapsInside(x);
+      pacer.Spend(taps.size() * tap_weights + 1, 0.5);
       for (int64_t tap = taps.begin; tap < taps.end; ++tap) {
         const int64_t pixel = source * window.width.input + window.width.Source(x, tap);
         AddTap(spec, input + pixel * window.channels,
@@ -62,7 +64,7 @@ struct Conv : WindowAttributes {
       images = given.Slice(batch_axes);
       images.Insert(0, given.Product(0, batch_axes));
     }
-    TENON_ASSIGN_OR_RETURN(ConvSpec spec,
+    TENON_ASSIGN_OR_RETURN(const ConvSpec spec,
                            DescribeConvolution(*this, images, c.shape(1), depthwise));
     const Shape results = OutputShape(spec.window, spec.filters);
     Shape shape = given.Slice(0, batch_axes);
@@ -71,12 +73,11 @@ struct Conv : WindowAttributes {
     c.SetFlops(CountFlops(spec));
     if (!c.NeedsKernel()) return absl::OkStatus();
 
-    CentreWindows(*this, spec.window);
     return VisitType<kConvolutionTypes>(c.input_type(0), [&]<typename T>() {
       const StagedImages<T> input(images, layout, 0);
       const StagedImages<T> filter(c.shape(1), ImageLayout::kChannelsLast, input.end());
       const StagedImages<T> output(results, layout, filter.end());
-      if constexpr (std::is_same_v<Widened<T>, float>) {
+      if constexpr (std::is_same_v<ComputeType<T>, float>) {
         const Convolution convolution(spec, c.threads());
         c.SetScratch(output.end() + convolution.scratch_bytes());
         return c.Run([=](const RunContext& io) {
@@ -93,8 +94,9 @@ struct Conv : WindowAttributes {
           const T* from = input.Read(io, 0);
           output.Write(io, 0, [&](T* to) {
             io.ParallelFor(spec.window.OutputRows(), nanos, [&](int64_t row, int64_t end, int) {
+              Pacer pacer(io);
               for (; row < end; ++row) {
-                ConvolveRow(spec, from, io.in<T>(1), row, to + row * spec.OutputRowFloats());
+                ConvolveRow(pacer, spec, from, io.in<T>(1), row, to + row * spec.OutputRowFloats());
               }
             });
           });

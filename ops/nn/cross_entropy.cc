@@ -1,11 +1,13 @@
 // The cross entropy of a softmax. Each op gives a row's loss, and the loss's gradient.
 #include <algorithm>
 
-#include "ops/array/array_ops.h"
 #include "ops/engines/broadcast.h"
-#include "ops/engines/scalar.h"
+#include "ops/engines/element_math.h"
+#include "ops/engines/gather.h"
+#include "ops/engines/strided_copy.h"
 #include "ops/math/softmax.h"
 #include "ops/nn/nn_ops.h"
+#include "ops/results.h"
 #include "ops/sizes.h"
 
 namespace tenon {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "ops/engines/pacer.h"
 #include "ops/engines/scratch.h"
 #include "ops/nn/beam_search.h"
 #include "ops/nn/nn_ops.h"
@@ -137,12 +138,11 @@ struct BeamSearchDecoder {
   }
 
   template <typename T>
-  absl::Status Decode(const ComputeContext& c, int64_t sequence, std::span<Label*> ends,
-                      T* odds) const {
+  absl::Status Decode(const ComputeContext& c, Pacer& pacer, int64_t sequence,
+                      std::span<Label*> ends, T* odds) const {
     const Shape& shape = c.input(0).shape();
-    BeamSearch search(beam_width, c.allocator());
+    BeamSearch search(beam_width, c.allocator(), pacer);
     for (int64_t step = 0; step < c.input(1).data<int32_t>()[sequence]; ++step) {
-      c.Checkpoint();
       const T* logits = c.input(0).data<T>() + (step * shape[1] + sequence) * shape[2];
       TENON_RETURN_IF_ERROR(search.Step(std::vector<double>(logits, logits + shape[2])));
     }
@@ -169,9 +169,10 @@ struct BeamSearchDecoder {
     std::vector<Label*> ends(paths);
     for (int path = 0; path < paths; ++path) ends[path] = &labels[path * most];
     TENON_ASSIGN_OR_RETURN(Tensor* const odds, c.AllocateOutput(3 * paths, {shape[1], paths}));
+    Pacer pacer(c);
     for (int64_t i = 0; i < shape[1]; ++i) {
       const absl::Status status = VisitType<kScoreTypes>(odds->dtype(), [&]<typename T>() {
-        return Decode(c, i, ends, odds->mutable_data<T>() + i * paths);
+        return Decode(c, pacer, i, ends, odds->mutable_data<T>() + i * paths);
       });
       if (!status.ok()) return Annotate(status, "sequence ", i);
     }

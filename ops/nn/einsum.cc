@@ -5,13 +5,13 @@
 #include <string>
 #include <utility>
 
-#include "ops/array/array_ops.h"
 #include "ops/engines/strided_copy.h"
 #include "ops/engines/tiling.h"
 #include "ops/math/reductions.h"
 #include "ops/nn/einsum_equation.h"
 #include "ops/nn/matmul_other_types.h"
 #include "ops/nn/nn_ops.h"
+#include "ops/results.h"
 #include "ops/sizes.h"
 
 namespace tenon {

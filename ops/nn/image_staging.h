@@ -7,18 +7,13 @@
 #include <cstddef>
 #include <type_traits>
 
+#include "ops/engines/element_math.h"
 #include "ops/engines/tiling.h"
 #include "ops/engines/window.h"
 #include "ops/simd/half.h"
-#include "ops/visit_type.h"
 #include "tenon/op_context.h"
 
 namespace tenon {
-
-// The type in which kernels compute on elements of type T.
-template <typename T>
-using Widened =
-    std::conditional_t<std::is_same_v<T, Float16> || std::is_same_v<T, Bfloat16>, float, T>;
 
 // One operand or result of element type T, and its copy if it needs one.
 template <typename T>
@@ -33,11 +28,12 @@ class StagedImages {
 
   // Where the scratch is free again.
   size_t end() const {
-    return offset_ + (IsCopied() ? RoundUp(elements_ * sizeof(Widened<T>), kCacheLineBytes) : 0);
+    return offset_ +
+           (IsCopied() ? RoundUp(elements_ * sizeof(ComputeType<T>), kCacheLineBytes) : 0);
   }
 
-  const Widened<T>* Read(const RunContext& io, int input) const {
-    if (!IsCopied()) return io.in<Widened<T>>(input);
+  const ComputeType<T>* Read(const RunContext& io, int input) const {
+    if (!IsCopied()) return io.in<ComputeType<T>>(input);
     Transpose(io.in<T>(input), channels_, pixels_, Copy(io));
     return Copy(io);
   }
@@ -45,14 +41,14 @@ class StagedImages {
   // `compute` is given the place to write.
   template <typename F>
   void Write(const RunContext& io, int output, const F& compute) const {
-    compute(IsCopied() ? Copy(io) : io.out<Widened<T>>(output));
+    compute(IsCopied() ? Copy(io) : io.out<ComputeType<T>>(output));
     if (IsCopied()) Transpose(Copy(io), pixels_, channels_, io.out<T>(output));
   }
 
  private:
-  bool IsCopied() const { return channels_ > 1 || !std::is_same_v<T, Widened<T>>; }
-  Widened<T>* Copy(const RunContext& io) const {
-    return reinterpret_cast<Widened<T>*>(io.scratch() + offset_);
+  bool IsCopied() const { return channels_ > 1 || !std::is_same_v<T, ComputeType<T>>; }
+  ComputeType<T>* Copy(const RunContext& io) const {
+    return reinterpret_cast<ComputeType<T>*>(io.scratch() + offset_);
   }
 
   // Transposes and converts each [rows, columns] matrix, a few rows at a time for the cache's sake.

@@ -1,6 +1,7 @@
 // Local response normalization: each channel is scaled down by the energy of its neighbours.
 #include <algorithm>
 
+#include "ops/engines/pacer.h"
 #include "ops/nn/image_staging.h"
 #include "ops/nn/nn_ops.h"
 #include "ops/simd/float_function.h"
@@ -41,9 +42,10 @@ class LrnKernel {
                         [&](int64_t at, int64_t end, int worker) {
                           float* room = scratch + worker * scratch_floats();
                           std::fill_n(room, scratch_floats(), 0);
+                          Pacer pacer(threads);
                           for (; at < end; at += tile_) {
-                            simd::WithWideVectors([=, this] {
-                              RunTile(in + at * channels_, std::min(tile_, end - at),
+                            simd::WithWideVectors([=, this, &pacer] {
+                              RunTile(pacer, in + at * channels_, std::min(tile_, end - at),
                                       out + at * channels_, room, room + tile_ * pitch_);
                             });
                           }
@@ -53,7 +55,7 @@ class LrnKernel {
  private:
   static constexpr int64_t kTileFloats = 1024;  // They stay in L1 from one step to the next.
 
-  [[gnu::always_inline]] void RunTile(const float* __restrict in, int64_t pixels,
+  [[gnu::always_inline]] void RunTile(Pacer& pacer, const float* __restrict in, int64_t pixels,
                                       float* __restrict out, float* __restrict scales,
                                       float* __restrict squares) const {
     const auto [depth_radius, bias, alpha, beta] = parameters_;
@@ -66,6 +68,7 @@ class LrnKernel {
     }
     std::copy_n(squares, count, scales);
     for (int64_t tap = 1; tap <= 2 * radius_; ++tap) {
+      pacer.Spend(count, 0.1);
       for (int64_t i = 0; i < count; ++i) scales[i] += squares[i + tap];
     }
     for (int64_t i = 0; i < count; ++i) scales[i] = bias + alpha * scales[i];

@@ -14,6 +14,7 @@ void RegisterEinsumOp(OpRegistry& ops);
 void RegisterFusedConvolutionOps(OpRegistry& ops);
 void RegisterLrnOp(OpRegistry& ops);
 void RegisterMatMulOps(OpRegistry& ops);
+void RegisterPackWeightsOp(OpRegistry& ops);
 void RegisterPackedMatMulOp(OpRegistry& ops);
 void RegisterPoolingOps(OpRegistry& ops);
 void RegisterRecurrentOps(OpRegistry& ops);

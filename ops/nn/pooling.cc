@@ -3,7 +3,6 @@
 
 #include <limits>
 
-#include "ops/nn/centred_windows.h"
 #include "ops/nn/image_staging.h"
 #include "ops/nn/nn_ops.h"
 #include "ops/nn/window_op.h"
@@ -20,7 +19,8 @@ struct Pooling : WindowAttributes {
     }
     TENON_RETURN_IF_ERROR(CheckSteps("ksize", ksize));
     const int64_t* taps = ksize.data() + first_spatial_axis();
-    TENON_ASSIGN_OR_RETURN(Window window, Place(c.shape(0), Shape(taps, taps + spatial_rank)));
+    TENON_ASSIGN_OR_RETURN(const Window window,
+                           Place(c.shape(0), Shape(taps, taps + spatial_rank)));
     for (size_t i = 0; i < explicit_paddings.size() && !pads_with_zeros; ++i) {
       if (explicit_paddings[i] >= ksize[i / 2]) {
         return InvalidArgument("padding ", explicit_paddings[i], " on axis ", i / 2,
@@ -29,7 +29,7 @@ struct Pooling : WindowAttributes {
     }
     c.SetOutput(0, OutputShape(window, window.channels));
     if (!c.NeedsKernel()) return absl::OkStatus();
-    CentreWindows(*this, window);
+
     return Run(c, window);
   }
 
@@ -61,11 +61,11 @@ struct Pooling : WindowAttributes {
       const StagedImages<T> input(c.shape(0), layout, 0);
       const StagedImages<T> output(c.output_shape(0), layout, input.end());
       c.SetScratch(output.end());
-      auto lowest = static_cast<Widened<T>>(Eigen::NumTraits<T>::lowest());
-      if (kind == PoolKind::kMaxOrNan) lowest = -std::numeric_limits<Widened<T>>::infinity();
-      const Pool<Widened<T>> pool(window, kind, lowest, pads_with_zeros);
+      auto lowest = static_cast<ComputeType<T>>(Eigen::NumTraits<T>::lowest());
+      if (kind == PoolKind::kMaxOrNan) lowest = -std::numeric_limits<ComputeType<T>>::infinity();
+      const Pool<ComputeType<T>> pool(window, kind, lowest, pads_with_zeros);
       return c.Run([=](const RunContext& io) {
-        output.Write(io, 0, [&](Widened<T>* to) { pool.Run(io, input.Read(io, 0), to); });
+        output.Write(io, 0, [&](ComputeType<T>* to) { pool.Run(io, input.Read(io, 0), to); });
       });
     });
   }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ops/engines/gemm.h"
+#include "ops/engines/pacer.h"
 #include "ops/nn/nn_ops.h"
 #include "ops/simd/float_function.h"
 #include "ops/sizes.h"
@@ -72,8 +73,9 @@ struct Lstm {
                        .c = io.scratch<float>()});
       const float* cell = io.in<float>(first + kCellBefore);
       const float* hidden = io.in<float>(first + kHiddenBefore);
+      Pacer pacer(io);
       for (int64_t at = 0; at < length * size; at += size) {
-        io.Checkpoint();
+        pacer.Spend(size, 10 + static_cast<double>(units) / 10);
         float* gates = io.scratch<float>() + 4 * at;
         recur.Run(io, {.a = hidden,
                        .b = weights + project.spec().k * 4 * units,

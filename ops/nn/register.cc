@@ -12,6 +12,7 @@ void RegisterNnOps(OpRegistry& ops) {
   RegisterFusedConvolutionOps(ops);
   RegisterLrnOp(ops);
   RegisterMatMulOps(ops);
+  RegisterPackWeightsOp(ops);
   RegisterPackedMatMulOp(ops);
   RegisterPoolingOps(ops);
   RegisterRecurrentOps(ops);

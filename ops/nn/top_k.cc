@@ -5,9 +5,11 @@
 #include <functional>
 #include <limits>
 
+#include "ops/engines/element_math.h"
 #include "ops/engines/gather.h"
-#include "ops/engines/scalar.h"
+#include "ops/engines/pacer.h"
 #include "ops/nn/nn_ops.h"
+#include "ops/operands.h"
 #include "ops/simd/float_function.h"
 #include "ops/sizes.h"
 
@@ -38,15 +40,26 @@ Rank<T> RankOf(T element, int64_t index) {
 
 uint32_t IndexOf(auto rank) { return ~static_cast<uint32_t>(rank); }
 
+// Calls `arrange` with the falling order. Only many ranks are worth pacing each comparison for.
+template <typename Arrange>
+void WithFallingOrder(Pacer& pacer, int64_t count, const Arrange& arrange) {
+  constexpr int64_t kMostUnpaced = 1 << 18;
+  if (count > kMostUnpaced) return arrange(pacer.Paced(std::greater()));
+  pacer.Spend(count, 10);
+  arrange(std::greater());
+}
+
 // Moves the `k` highest of `count` ranks to the front, with the lowest of them last.
 template <typename R>
-[[gnu::noinline]] void KeepHighest(R* ranks, int64_t count, int64_t k) {
-  std::nth_element(ranks, ranks + k - 1, ranks + count, std::greater());
+[[gnu::noinline]] void KeepHighest(Pacer& pacer, R* ranks, int64_t count, int64_t k) {
+  WithFallingOrder(pacer, count, [=](auto order) {
+    std::nth_element(ranks, ranks + k - 1, ranks + count, order);
+  });
 }
 
 template <typename R>
-[[gnu::noinline]] void SortDown(R* ranks, int64_t count) {
-  std::sort(ranks, ranks + count, std::greater());
+[[gnu::noinline]] void SortDown(Pacer& pacer, R* ranks, int64_t count) {
+  WithFallingOrder(pacer, count, [=](auto order) { std::sort(ranks, ranks + count, order); });
 }
 
 // Picks the `k` largest elements of rows. Most of a long row is passed over a group at a time,
@@ -59,7 +72,7 @@ struct Selection {
 
   // Leaves them as KeepHighest does.
   template <typename T>
-  void Pick(const T* row, Rank<T>* ranks) const {
+  void Pick(Pacer& pacer, const T* row, Rank<T>* ranks) const {
     if constexpr (std::same_as<T, float>) {
       if (k == 1) {  // This passes over NaN, whose place TensorFlow leaves open.
         ranks[0] = RankOf(T{}, find_largest(row, length));
@@ -69,7 +82,7 @@ struct Selection {
     int64_t count = std::min(length, k + kGroup);
     for (int64_t i = 0; i < count; ++i) ranks[i] = RankOf(row[i], i);
     for (int64_t next = count;;) {
-      KeepHighest(ranks, count, k);
+      KeepHighest(pacer, ranks, count, k);
       if (count = k; next == length) return;
       const auto bar = static_cast<ComputeType<T>>(row[IndexOf(ranks[k - 1])]);
       const auto may_beat = [&](int64_t i) {
@@ -100,8 +113,10 @@ struct Selection {
         const auto nanos = static_cast<double>(length + 200 * k) / 4;
         io.ParallelFor(rows, nanos, [&](int64_t row, int64_t end, int worker) {
           Rank<T>* ranks = io.scratch<Rank<T>>() + worker * room();
+          Pacer pacer(io);
           for (; row < end; ++row) {
-            Pick(io.in<T>(0) + row * length, ranks);
+            Pick(pacer, io.in<T>(0) + row * length, ranks);
+            if (sorts) SortDown(pacer, ranks, k - 1);
             finish(io, row, io.in<T>(0) + row * length, ranks);
           }
         });
@@ -111,6 +126,7 @@ struct Selection {
 
   int64_t length;
   int64_t k;
+  bool sorts = false;
   simd::FindExtreme find_largest = simd::ExtremeFinder(/*largest=*/true);
 };
 
@@ -149,7 +165,6 @@ struct TopK {
 
     const auto finish = [=]<typename T>(const RunContext& io, int64_t row, const T* in,
                                         auto* ranks) {
-      SortDown(ranks, count - 1);
       for (int64_t i = 0, at = row * count; i < count; ++i, ++at) {
         const uint32_t index = IndexOf(ranks[i]);
         io.out<T>(0)[at] = in[index];
@@ -158,7 +173,7 @@ struct TopK {
         if (index_type == DType::kInt64) io.out<int64_t>(1)[at] = index;
       }
     };
-    return Selection{c.shape(0).back(), count}.Run(c, finish);
+    return Selection{c.shape(0).back(), count, /*sorts=*/true}.Run(c, finish);
   }
 };
 

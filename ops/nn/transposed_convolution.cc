@@ -2,6 +2,7 @@
 // result: each pixel of the operand is spread over the pixels that a convolution would read for it.
 #include <algorithm>
 
+#include "ops/engines/pacer.h"
 #include "ops/nn/convolution.h"
 #include "ops/nn/image_staging.h"
 #include "ops/nn/nn_ops.h"
@@ -31,21 +32,28 @@ Interval WindowsInside(const WindowAxis& axis, int64_t tap) {
 // Makes one row of the result. `spread(from, tap, pixels, to)` adds the products of one tap and
 // some neighbouring pixels of the operand to pixels that lie a stride apart.
 template <typename T, typename Spread>
-void GatherRow(const ConvSpec& spec, const T* operand, int64_t row, T* out, const Spread& spread) {
-  const auto& [batch, channels, depth, height, width] = spec.window;
+void GatherRow(Pacer& pacer, const ConvSpec& spec, const T* operand, int64_t row, T* out,
+               const Spread& spread) {
+  const WindowAxis& depth = spec.window.depth;
+  const WindowAxis& height = spec.window.height;
+  const WindowAxis& width = spec.window.width;
+  const double nanos_per_pixel = 1 + static_cast<double>(spec.group_channels() * spec.filters) / 10;
   std::fill_n(out, spec.InputRowFloats(), T{0});
   const int64_t image = row / height.input / depth.input;
   for (int64_t line = 0; line < depth.taps * height.taps; ++line) {
     const int64_t z = WindowOver(depth, row / height.input % depth.input, line / height.taps);
     const int64_t y = WindowOver(height, row % height.input, line % height.taps);
+    pacer.Spend(width.taps, 1);
     if (z < 0 || y < 0) continue;
     const T* from =
         operand + ((image * depth.output + z) * height.output + y) * spec.OutputRowFloats();
     for (int64_t tap = 0; tap < width.taps; ++tap) {
       const Interval windows = WindowsInside(width, tap);
-      if (windows.size() <= 0) continue;
-      spread(from + windows.begin * spec.filters, line * width.taps + tap, windows.size(),
-             out + width.Source(windows.begin, tap) * channels);
+      pacer.InPieces(windows.size(), nanos_per_pixel, [&](int64_t begin, int64_t end) {
+        const int64_t first = windows.begin + begin;
+        spread(from + first * spec.filters, line * width.taps + tap, end - begin,
+               out + width.Source(first, tap) * spec.window.channels);
+      });
     }
   }
 }
@@ -57,8 +65,9 @@ void GatherRows(const Parallelism& threads, const ConvSpec& spec, const T* opera
   const int64_t rows = spec.window.batch * spec.window.depth.input * spec.window.height.input;
   const double nanos = CountFlops(spec) / kFlopsPerNano / static_cast<double>(rows);
   threads.ParallelFor(rows, nanos, [&](int64_t row, int64_t end, int) {
+    Pacer pacer(threads);
     for (; row < end; ++row) {
-      GatherRow(spec, operand, row, out + row * spec.InputRowFloats(), spread);
+      GatherRow(pacer, spec, operand, row, out + row * spec.InputRowFloats(), spread);
     }
   });
 }
@@ -124,8 +133,8 @@ struct TransposedConv : WindowAttributes {
                      .c_stride = spec.window.width.stride * spec.window.channels});
     c.SetScratch(output.end() + c.shape(1).num_elements() * sizeof(float));
     return c.Run([=](const RunContext& io) {
-      output.Write(io, 0, [&](Widened<T>* to) {
-        if constexpr (std::is_same_v<Widened<T>, float>) {
+      output.Write(io, 0, [&](ComputeType<T>* to) {
+        if constexpr (std::is_same_v<ComputeType<T>, float>) {
           if (spec.groups == 1) {
             return RunProducts(io, spec, gemm, filter.Read(io, 1), operand.Read(io, 2), to,
                                reinterpret_cast<float*>(io.scratch() + output.end()));

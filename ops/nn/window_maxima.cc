@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "ops/engines/scalar.h"
+#include "ops/engines/element_math.h"
+#include "ops/engines/pacer.h"
 #include "ops/nn/nn_ops.h"
 #include "ops/nn/window_op.h"
 #include "ops/sizes.h"
@@ -16,11 +17,13 @@ template <typename Visit>
 void ForEachTap(const Parallelism& threads, const Window& window, const Visit& visit) {
   const auto nanos = static_cast<double>(window.width.output * window.Taps() * window.channels);
   threads.ParallelFor(window.OutputRows(), nanos, [&](int64_t row, int64_t end, int) {
+    Pacer pacer(threads);
     for (; row < end; ++row) {
       const RowPosition at(window, row);
       const Interval down = window.height.TapsInside(at.y);
       for (int64_t x = 0; x < window.width.output; ++x) {
         const Interval across = window.width.TapsInside(x);
+        pacer.Spend(down.size() * across.size() * window.channels, 1);
         for (int64_t i = down.begin; i < down.end; ++i) {
           const int64_t source = at.SourceRow(window, 0, i) * window.width.input;
           for (int64_t j = across.begin; j < across.end; ++j) {

@@ -1,4 +1,4 @@
-// The files of the quantized family. A quantized tensor is its storage integers.
+// The files of this family. A quantized tensor is its storage integers.
 #ifndef TENON_OPS_QUANTIZED_QUANTIZED_OPS_H_
 #define TENON_OPS_QUANTIZED_QUANTIZED_OPS_H_
 
@@ -8,7 +8,6 @@ namespace tenon {
 
 void RegisterFakeQuantOps(OpRegistry& ops);
 void RegisterIntegerProductOps(OpRegistry& ops);
-void RegisterPackWeightsOp(OpRegistry& ops);
 void RegisterRangeQuantizationOps(OpRegistry& ops);
 void RegisterUniformQuantizationOps(OpRegistry& ops);
 

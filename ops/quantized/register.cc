@@ -6,7 +6,6 @@ namespace tenon {
 void RegisterQuantizedOps(OpRegistry& ops) {
   RegisterFakeQuantOps(ops);
   RegisterIntegerProductOps(ops);
-  RegisterPackWeightsOp(ops);
   RegisterRangeQuantizationOps(ops);
   RegisterUniformQuantizationOps(ops);
 }

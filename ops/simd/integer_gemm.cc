@@ -134,6 +134,11 @@ void Widen(const uint8_t* HWY_RESTRICT from, int64_t count, uint8_t flip, int16_
   for (int64_t i = 0; i < count; ++i) to[i] = static_cast<int16_t>((from[i] ^ flip) - zero);
 }
 
+void Narrow(const int16_t* HWY_RESTRICT from, int64_t count, int16_t offset,
+            uint8_t* HWY_RESTRICT to) {
+  for (int64_t i = 0; i < count; ++i) to[i] = static_cast<uint8_t>(from[i] + offset);
+}
+
 void PackPanel(const uint8_t* HWY_RESTRICT from, int64_t k, int64_t row_stride, uint8_t flip,
                int8_t* HWY_RESTRICT to) {
   int64_t i = 0;
@@ -194,7 +199,7 @@ void SumTaps(std::span<const IntegerTap> taps, int64_t channels, uint8_t flip, i
   for (; c < channels; ++c) SumChannels<1>(taps, c, flip, zero, sums);
 }
 
-IntegerKernels Kernels() { return {Multiply, Widen, PackPanel, SumTaps}; }
+IntegerKernels Kernels() { return {Multiply, Widen, Narrow, PackPanel, SumTaps}; }
 
 }  // namespace
 }  // namespace tenon::simd::HWY_NAMESPACE

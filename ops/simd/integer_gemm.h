@@ -30,6 +30,8 @@ struct IntegerTap {
 struct IntegerKernels {
   // Each element of `from`, read as unsigned after an XOR with `flip`, less `zero`.
   using Widen = void(const uint8_t* from, int64_t count, uint8_t flip, int16_t zero, int16_t* to);
+  // The low byte of each element of `from` plus `offset`.
+  using Narrow = void(const int16_t* from, int64_t count, int16_t offset, uint8_t* to);
   // One whole panel of a matrix whose columns are adjacent, XORed with `flip`.
   using PackPanel = void(const uint8_t* from, int64_t k, int64_t row_stride, uint8_t flip,
                          int8_t* to);
@@ -40,6 +42,7 @@ struct IntegerKernels {
 
   void (*multiply)(const IntegerBlock& block);
   Widen* widen;
+  Narrow* narrow;
   PackPanel* pack_panel;
   SumTaps* sum_taps;
 };

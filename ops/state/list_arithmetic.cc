@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/math/arithmetic.h"
+#include "ops/results.h"
 #include "ops/state/state_ops.h"
 #include "ops/state/tensor_list.h"
 
@@ -92,30 +93,20 @@ enum class Measure : uint8_t { kShape, kSize, kRank };
 template <Measure kMeasure>
 absl::Status MeasureVariants(ComputeContext& c) {
   const Shape& shape = c.input(0).shape();
-  const Shape values =
-      kMeasure == Measure::kShape
-          ? shape
-          : Shape{kMeasure == Measure::kSize ? shape.num_elements() : shape.rank()};
-  TENON_ASSIGN_OR_RETURN(
-      Tensor* const result,
-      c.AllocateOutput(0, kMeasure == Measure::kShape ? Shape{shape.rank()} : Shape{}));
-  if (result->dtype() == DType::kInt32) {
-    std::ranges::copy(values, result->mutable_data<int32_t>());
-  } else {
-    std::ranges::copy(values, result->mutable_data<int64_t>());
-  }
-  return absl::OkStatus();
+  if (kMeasure == Measure::kShape) return SetIndexOutput(c, 0, shape);
+  const int64_t count[] = {kMeasure == Measure::kSize ? shape.num_elements() : shape.rank()};
+  return SetIndexOutput(c, 0, count, /*is_scalar=*/true);
 }
 
 }  // namespace
 
 void RegisterListArithmetic(OpRegistry& ops) {
   ops.Add("TensorListPushBackBatch", "variant, T -> variant", PushBackBatch);
-  ops.Add("_ZerosLikeList", "variant -> variant", ZerosLikeList, ScalarResults);
-  ops.Add("_AddLists", "variant, variant... -> variant", AddLists, ScalarResults);
+  ops.Add("_ZerosLikeList", "variant -> variant", ZerosLikeList, ResultsAreScalars);
+  ops.Add("_AddLists", "variant, variant... -> variant", AddLists, ResultsAreScalars);
   ops.Add("_VariantShape", "variant -> index", MeasureVariants<Measure::kShape>);
-  ops.Add("_VariantSize", "variant -> index", MeasureVariants<Measure::kSize>, ScalarResults);
-  ops.Add("_VariantRank", "variant -> int32", MeasureVariants<Measure::kRank>, ScalarResults);
+  ops.Add("_VariantSize", "variant -> index", MeasureVariants<Measure::kSize>, ResultsAreScalars);
+  ops.Add("_VariantRank", "variant -> int32", MeasureVariants<Measure::kRank>, ResultsAreScalars);
 }
 
 }  // namespace tenon

@@ -3,7 +3,9 @@
 #include <cstring>
 
 #include "ops/engines/block_copy.h"
-#include "ops/scalar.h"
+#include "ops/operands.h"
+#include "ops/results.h"
+#include "ops/sizes.h"
 #include "ops/state/state_ops.h"
 #include "ops/state/tensor_list.h"
 
@@ -235,21 +237,20 @@ absl::Status ConcatV2(ComputeContext& c) {
 }  // namespace
 
 void RegisterListBulkOps(OpRegistry& ops) {
-  ops.Add("TensorListFromTensor", "T, index -> variant", FromTensor, ScalarResults)
+  ops.Add("TensorListFromTensor", "T, index -> variant", FromTensor, ResultsAreScalars)
       .Where("T", kStorableTypes);
-  ops.Add("TensorListScatter", "T, int32, index -> variant", ScatterIntoNewList, ScalarResults);
+  ops.Add("TensorListScatter", "T, int32, index -> variant", ScatterIntoNewList, ResultsAreScalars);
   ops.Add("TensorListScatterV2", "T, int32, index, int32 -> variant", ScatterIntoNewList,
-          ScalarResults);
+          ResultsAreScalars);
   ops.Add("TensorListScatterIntoExistingList", "variant, T, int32 -> variant",
-          ScatterIntoExistingList, ScalarResults);
-  ops.Add("TensorListSplit", "T, index, int64 -> variant", Split, ScalarResults);
-  ops.Add("TensorListConcatLists", "variant, variant -> variant", ConcatLists, ScalarResults);
+          ScatterIntoExistingList, ResultsAreScalars);
+  ops.Add("TensorListSplit", "T, index, int64 -> variant", Split, ResultsAreScalars);
+  ops.Add("TensorListConcatLists", "variant, variant -> variant", ConcatLists, ResultsAreScalars);
   ops.Add("TensorListStack", "variant, index -> T(element_dtype)", Stack{})
       .Where("T", kStorableTypes)
-      .Attr("num_elements", &Stack::num_elements)
-      .Where("T", kStorableTypes);
+      .Attr("num_elements", &Stack::num_elements);
   ops.Add("TensorListGather", "variant, int32, index -> T(element_dtype)", GatherItems)
-      .Where("element_dtype", kStorableTypes);
+      .Where("T", kStorableTypes);
   ops.Add("TensorListConcat", "variant -> tensor: T(element_dtype), lengths: int64", ConcatV1{})
       .Attr("element_shape", &ConcatV1::element_shape);
   ops.Add("TensorListConcatV2", "variant, index, int64 -> tensor: T(element_dtype), lengths: int64",

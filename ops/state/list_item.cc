@@ -1,7 +1,8 @@
 // Ops that make a tensor list, ask about one, or touch one item of it.
 #include <cstring>
 
-#include "ops/scalar.h"
+#include "ops/operands.h"
+#include "ops/results.h"
 #include "ops/state/state_ops.h"
 #include "ops/state/tensor_list.h"
 
@@ -34,15 +35,7 @@ absl::Status Length(ComputeContext& c) {
 absl::Status ElementShape(ComputeContext& c) {
   TENON_ASSIGN_OR_RETURN(const TensorList* list, ListOf(c.input(0)));
   const PartialShape& known = list->element_shape();
-  const Shape sizes = known.value_or(Shape{kUnknownSize});
-  TENON_ASSIGN_OR_RETURN(Tensor* const result,
-                         c.AllocateOutput(0, known ? Shape{sizes.rank()} : Shape{}));
-  if (result->dtype() == DType::kInt32) {
-    std::ranges::copy(sizes, result->mutable_data<int32_t>());
-  } else {
-    std::ranges::copy(sizes, result->mutable_data<int64_t>());
-  }
-  return absl::OkStatus();
+  return SetIndexOutput(c, 0, known.value_or(Shape{kUnknownSize}), /*is_scalar=*/!known);
 }
 
 // Sets result `output` to an item. If that is unset, its shape comes from the last operand, from
@@ -75,7 +68,7 @@ absl::Status GetItem(ComputeContext& c) {
 struct SetItem {
   bool grows = false;
 
-  absl::Status InferShapes(PrepareContext& c) const { return ScalarResults(c); }
+  absl::Status InferShapes(PrepareContext& c) const { return ResultsAreScalars(c); }
   absl::Status Compute(ComputeContext& c) const {
     TENON_ASSIGN_OR_RETURN(const int64_t index, ScalarOf<int32_t>("index", c.input(1)));
     Tensor item = c.TakeInput(2);
@@ -104,17 +97,17 @@ absl::Status PopBack(ComputeContext& c) {
 }  // namespace
 
 void RegisterListItemOps(OpRegistry& ops) {
-  ops.Add("EmptyTensorList", "index, int32 -> variant", Empty, ScalarResults);
-  ops.Add("TensorListReserve", "index, int32 -> variant", Reserve, ScalarResults);
-  ops.Add("TensorListResize", "variant, int32 -> variant", Resize, ScalarResults);
-  ops.Add("TensorListLength", "variant -> int32", Length, ScalarResults);
+  ops.Add("EmptyTensorList", "index, int32 -> variant", Empty, ResultsAreScalars);
+  ops.Add("TensorListReserve", "index, int32 -> variant", Reserve, ResultsAreScalars);
+  ops.Add("TensorListResize", "variant, int32 -> variant", Resize, ResultsAreScalars);
+  ops.Add("TensorListLength", "variant -> int32", Length, ResultsAreScalars);
   ops.Add("TensorListElementShape", "variant -> index(shape_type)", ElementShape);
   ops.Add("TensorListGetItem", "variant, int32, index -> T(element_dtype)", GetItem)
       .Where("T", kStorableTypes);
   ops.Add("TensorListSetItem", "variant, int32, T -> variant", SetItem{})
       .Where("T", kStorableTypes)
       .Attr("resize_if_index_out_of_bounds", &SetItem::grows);
-  ops.Add("TensorListPushBack", "variant, T -> variant", PushBack, ScalarResults)
+  ops.Add("TensorListPushBack", "variant, T -> variant", PushBack, ResultsAreScalars)
       .Where("T", kStorableTypes);
   ops.Add("TensorListPopBack", "variant, index -> output_handle: variant, tensor: T(element_dtype)",
           PopBack)

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "ops/engines/block_copy.h"
+#include "ops/engines/pacer.h"
 
 namespace tenon {
 namespace {
@@ -79,7 +80,9 @@ absl::Status MutableTable::Find(ComputeContext& c) const {
   const int64_t bytes = length * SizeOf(value_type_);
   const std::shared_lock lock(mutex_);
   TENON_RETURN_IF_ERROR(CheckKeys(keys));
+  Pacer pacer(c);
   for (int64_t i = 0, count = keys.num_elements(); i < count; ++i) {
+    pacer.Spend(1, 50);
     if (const auto found = entries_.find(KeyAt(keys, i)); found != entries_.end()) {
       TENON_RETURN_IF_ERROR(Unpack(found->second, *result, i * length, c.allocator()));
     } else {

@@ -2,6 +2,7 @@
 #include <optional>
 #include <vector>
 
+#include "ops/results.h"
 #include "ops/state/container.h"
 #include "ops/state/state_ops.h"
 
@@ -64,9 +65,9 @@ absl::Status GetValue(ComputeContext& c) {
 }  // namespace
 
 void RegisterOptionalOps(OpRegistry& ops) {
-  ops.Add("OptionalNone", "-> variant", None, ScalarResults);
-  ops.Add("OptionalFromValue", "any... -> variant", FromValue, ScalarResults);
-  ops.Add("OptionalHasValue", "variant -> bool", HasValue, ScalarResults);
+  ops.Add("OptionalNone", "-> variant", None, ResultsAreScalars);
+  ops.Add("OptionalFromValue", "any... -> variant", FromValue, ResultsAreScalars);
+  ops.Add("OptionalHasValue", "variant -> bool", HasValue, ResultsAreScalars);
   ops.Add("OptionalGetValue", "variant -> any(output_types)...", GetValue);
 }
 

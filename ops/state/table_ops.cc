@@ -2,9 +2,12 @@
 #include <string>
 
 #include "ops/engines/block_copy.h"
+#include "ops/engines/gather.h"
+#include "ops/results.h"
 #include "ops/sizes.h"
 #include "ops/state/hash_table.h"
 #include "ops/state/mutable_table.h"
+#include "ops/state/resource_key.h"
 #include "ops/state/state_ops.h"
 
 namespace tenon {
@@ -31,7 +34,7 @@ struct TableHandle {
     slot = c.DeclareResource(ResourceKey("table", container, shared_name), [&] { return Make(); });
     return absl::OkStatus();
   }
-  absl::Status InferShapes(PrepareContext& c) const { return ScalarResults(c); }
+  absl::Status InferShapes(PrepareContext& c) const { return ResultsAreScalars(c); }
   absl::Status Compute(ComputeContext& c) const {
     Tensor handle = is_anonymous ? Tensor::Handle(DType::kResource, Make()) : c.resource(slot);
     if (auto* table = c.num_inputs() > 0 ? handle.object<MutableTable>() : nullptr) {
@@ -171,7 +174,7 @@ void RegisterTableOps(OpRegistry& ops) {
       .With(Effects::kReads);
   ops.Add("LookupTableExportV2", "resource -> keys: Tkeys, values: Tvalues", Export)
       .With(Effects::kReads);
-  ops.Add("LookupTableSizeV2", "resource -> int64", Size, ScalarResults).With(Effects::kReads);
+  ops.Add("LookupTableSizeV2", "resource -> int64", Size, ResultsAreScalars).With(Effects::kReads);
 }
 
 }  // namespace tenon

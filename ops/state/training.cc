@@ -6,8 +6,9 @@
 #include <mutex>
 
 #include "absl/cleanup/cleanup.h"
-#include "ops/engines/scalar.h"
+#include "ops/engines/element_math.h"
 #include "ops/math/arithmetic.h"
+#include "ops/results.h"
 #include "ops/sizes.h"
 #include "ops/state/state_ops.h"
 #include "ops/state/variable.h"
@@ -33,7 +34,7 @@ absl::Status AssignWith(ComputeContext& c) {
 struct CountUpTo {
   int64_t limit = 0;
 
-  absl::Status InferShapes(PrepareContext& c) const { return ScalarResults(c); }
+  absl::Status InferShapes(PrepareContext& c) const { return ResultsAreScalars(c); }
   absl::Status Compute(ComputeContext& c) const {
     TENON_ASSIGN_OR_RETURN(Variable* const variable, Variable::Of(c.input(0)));
     const std::unique_lock lock(variable->mutex());

@@ -4,8 +4,12 @@
 #include <mutex>
 #include <string_view>
 
-#include "ops/array/array_ops.h"
+#include "ops/array/gather.h"
+#include "ops/array/shape.h"
+#include "ops/engines/gather.h"
+#include "ops/results.h"
 #include "ops/state/container.h"
+#include "ops/state/resource_key.h"
 #include "ops/state/state_ops.h"
 
 namespace tenon {
@@ -27,7 +31,7 @@ struct VarHandle {
                              [&] { return MakeRef<Variable>(shared_name); });
     return absl::OkStatus();
   }
-  absl::Status InferShapes(PrepareContext& c) const { return ScalarResults(c); }
+  absl::Status InferShapes(PrepareContext& c) const { return ResultsAreScalars(c); }
   absl::Status Compute(ComputeContext& c) const {
     c.SetOutput(0, is_anonymous ? Tensor::Handle(DType::kResource, MakeRef<Variable>("anonymous"))
                                 : c.resource(slot));
@@ -127,7 +131,7 @@ void RegisterVariableOps(OpRegistry& ops) {
       .Where("dtype", kStorableTypes)
       .Attr("validate_shape", &Assign::validate_shape)
       .With(Effects::kWrites);
-  ops.Add("VarIsInitializedOp", "resource -> bool", IsInitialized, ScalarResults)
+  ops.Add("VarIsInitializedOp", "resource -> bool", IsInitialized, ResultsAreScalars)
       .With(Effects::kReads);
   ops.Add("DestroyResourceOp", "resource ->", Destroy{})
       .Attr("ignore_lookup_error", &Destroy::ignore_lookup_error)

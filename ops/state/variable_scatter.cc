@@ -4,13 +4,11 @@
 #include <string>
 
 #include "absl/cleanup/cleanup.h"
-#include "ops/array/array_ops.h"
+#include "ops/array/scatter.h"
 #include "ops/array/strided_slice.h"
-#include "ops/engines/scalar.h"
+#include "ops/engines/element_math.h"
+#include "ops/engines/gather.h"
 #include "ops/engines/scratch.h"
-#include "ops/media/distributions.h"
-#include "ops/scalar.h"
-#include "ops/simd/philox.h"
 #include "ops/sizes.h"
 #include "ops/state/state_ops.h"
 #include "ops/state/variable.h"
@@ -109,37 +107,13 @@ struct SliceAssign : SliceMasks {
   }
 };
 
-// The variable is the state of a tf.random.Generator: a counter of two words, and a key.
-absl::Status RngReadAndSkip(ComputeContext& c) {
-  constexpr int64_t kWords = 3;
-  TENON_ASSIGN_OR_RETURN(Variable* const variable, Variable::Of(c.input(0)));
-  TENON_ASSIGN_OR_RETURN(const int32_t alg, ScalarOf<int32_t>("alg", c.input(1)));
-  TENON_RETURN_IF_ERROR(CheckAlgorithm(alg));
-  TENON_ASSIGN_OR_RETURN(const uint64_t numbers, ScalarOf<uint64_t>("delta", c.input(2)));
-  TENON_ASSIGN_OR_RETURN(Tensor* const before, c.AllocateOutput(0, {kWords}));
-  const std::unique_lock lock(variable->mutex());
-  TENON_RETURN_IF_ERROR(variable->CheckHolds(DType::kInt64));
-  Tensor& state = variable->value();
-  if (state.rank() != 1 || state.num_elements() < kWords) {
-    return InvalidArgument("a generator's state needs ", kWords, " words, but is ", state);
-  }
-  TENON_RETURN_IF_ERROR(variable->Unshare(c.allocator()));
-  auto* words = state.mutable_data<uint64_t>();
-  std::copy_n(words, kWords, before->mutable_data<uint64_t>());
-  const Philox after = Philox{words[2], words[0], words[1]}.After(numbers * kReservedPerNumber);
-  words[0] = after.low;
-  words[1] = after.high;
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 void RegisterVariableScatterOps(OpRegistry& ops) {
   AddStridedSlice<SliceAssign>(ops, "ResourceStridedSliceAssign",
                                "resource, Index, Index, Index, T ->")
       .With(Effects::kWrites);
-  ops.Add("RngReadAndSkip", "resource, int32, uint64 -> int64", RngReadAndSkip)
-      .With(Effects::kWrites);
+
   for (const auto& [suffix, update] : {std::pair<std::string, Update>("Update", Update::kReplace),
                                        {"Add", Update::kAdd},
                                        {"Sub", Update::kSub},

@@ -1,6 +1,5 @@
 #include "absl/strings/escaping.h"
-#include "ops/media/codecs/codecs.h"
-#include "runtime/allocator.h"
+#include "tests/support/program_builder.h"
 #include "tests/support/testing.h"
 
 namespace tenon {
@@ -53,8 +52,11 @@ TEST(DecodeImage, RefusesEveryTruncationInSilence) {
 TEST(DecodeImage, ChargesTheBudgetForWhatTheHeaderClaims) {
   std::string file = absl::HexStringToBytes(kJpeg);
   file.replace(file.find("\xFF\xC0") + 5, 4, "\x70\x70\x70\x70");
-  const Allocator::Owner allocator = Allocator::Create(1 << 20);
-  EXPECT_EQ(DecodeJpeg(file, 0, {}, allocator.get()).status().code(),
+  Program program;
+  FunctionBuilder main(program, {kString});
+  main.ReturnFromMain({main.Op("DecodeJpeg", {main.parameter(0)}, {}, kUint8)});
+  const Model model = LoadProgram(program, {.memory_limit = 1 << 20}).value();
+  EXPECT_EQ(RunMain(model, {MakeTensor<std::string_view>({}, {file})}).status().code(),
             absl::StatusCode::kResourceExhausted);
 }
 

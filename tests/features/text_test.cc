@@ -1,3 +1,4 @@
+#include "re2/re2.h"
 #include "tests/support/testing.h"
 
 namespace tenon {
@@ -148,6 +149,25 @@ TEST(ParseSequenceExample, ReadsARaggedList) {
   EXPECT_THAT(ValuesOf<int64_t>(results[0]), ElementsAre(5));
   EXPECT_THAT(ValuesOf<int32_t>(results[1]), ElementsAre(0, 2, 2));
   EXPECT_THAT(ValuesOf<int32_t>(results[2]), ElementsAre(0, 1, 1));
+}
+
+TEST(RegexReplace, ReplacesEveryMatchAsRe2Does) {
+  std::mt19937 random(1);
+  const std::string pieces[] = {"a", "b", "ab", " ", "\u00e9", "\xFF", "\n"};
+  const auto scalar = [](std::string_view text) { return MakeTensor({}, {text}); };
+  for (const char* pattern : {"", "a*", "(a)(b)?", "^a", "\\b", "$", "a*b|a", ".", "(?m)^"}) {
+    for (const char* rewrite : {"", "<\\0>", "\\2\\1", "x\\"}) {
+      for (int length = 0; length < 8; ++length) {
+        std::string text;
+        for (int i = 0; i < length; ++i) text += pieces[random() % std::size(pieces)];
+        std::string want = text;
+        RE2::GlobalReplace(&want, RE2(pattern, RE2::Quiet), rewrite);
+        EXPECT_TRUE(Same(Apply("RegexReplace", {scalar(text), scalar(pattern), scalar(rewrite)}),
+                         scalar(want)))
+            << pattern << " by " << rewrite << " in " << text;
+      }
+    }
+  }
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
 // The corners of elementwise ops, with TensorFlow's answers.
+#include <array>
+#include <bit>
 #include <complex>
 
 #include "tests/math/helpers.h"
@@ -130,6 +132,28 @@ TEST(RangeTest, CountsStepsWithoutOverflow) {
   EXPECT_TRUE(Refuses("Range", range(0, 1, 0), "delta is 0"));
   EXPECT_TRUE(Refuses("Range", range(0, 1, -1), "away from 1"));
   EXPECT_TRUE(Refuses("Range", range(0.0f, kInf, 1.0f), "too many steps"));
+}
+
+TEST(Mod, OfFloatsHasTheBitsOfFmod) {
+  std::mt19937 random(1);
+  Tensor a = RandomTensor({20'000}, random);
+  Tensor b = RandomTensor({20'000}, random);
+  const std::span<float> x = a.mutable_values<float>();
+  const std::span<float> y = b.mutable_values<float>();
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  std::ranges::copy(std::array{0.0f, kInfinity, 1.0f, -6.0f}, x.begin());
+  std::ranges::copy(std::array{0.0f, 1.0f, kInfinity, 3.0f}, y.begin());
+  for (size_t i = 4; i < x.size(); ++i) {
+    const float quotient = std::ldexp(x[i], static_cast<int>(i % 37) - 3);
+    x[i] = y[i] * (i % 2 == 0 ? quotient : std::round(quotient));
+  }
+  const std::vector<float> got = ValuesOf<float>(Apply("Mod", {a, b}));
+  for (size_t i = 0; i < x.size(); ++i) {
+    const float want = std::fmod(x[i], y[i]);
+    ASSERT_TRUE(std::isnan(want) ? std::isnan(got[i])
+                                 : std::bit_cast<uint32_t>(got[i]) == std::bit_cast<uint32_t>(want))
+        << x[i] << ' ' << y[i];
+  }
 }
 
 }  // namespace

@@ -104,6 +104,25 @@ TEST_P(IntegerProductTest, MatMulsMatchPlainLoops) {
   }
 }
 
+// Where the CPU can, these are multiplied as bytes.
+TEST_P(IntegerProductTest, SymmetricWeightsMatchPlainLoops) {
+  for (int trial = 0; trial < 60; ++trial) {
+    SCOPED_TRACE(trial);
+    const Product p = {Between(8, trial % 10 == 0 ? 220 : 30), 4 * Between(0, 20), Between(1, 140),
+                       false, false};
+    const Tensor a = Bytes({p.m, p.k});
+    const Tensor b = Bytes({p.k, p.n});
+    Tensor a_zero = Zeros(Toss(), p.m);
+    for (int32_t& zero : a_zero.mutable_values<int32_t>())
+      zero = (zero & 0xFF) - FlipToUnsigned(a.dtype());
+    const Tensor b_zero = Tensor::Scalar(b.dtype() == DType::kInt8 ? 0 : 128);
+    const Tensor want = p.Reference(a, b, a_zero, b_zero);
+    EXPECT_TRUE(Same(Run("_IntegerMatMul", {a, b, a_zero, b_zero}, {}), want));
+    EXPECT_TRUE(
+        Same(Run("_IntegerMatMul", {a, Packed(b, 1), a_zero, b_zero}, {{"packed", true}}), want));
+  }
+}
+
 TEST_P(IntegerProductTest, ExtremeValuesDoNotSaturate) {
   constexpr int64_t kDepth = 1000;
   const Tensor a = *Tensor::FromValues<uint8_t>({1, kDepth}, std::vector<uint8_t>(kDepth, 255));

@@ -38,6 +38,14 @@ TEST(TensorList, AChangeLeavesEarlierListsAlone) {
   EXPECT_THAT(Stacked(third), ElementsAre(7, 2, 8));
 }
 
+TEST(TensorList, GathersItemsThatAreLists) {
+  const Tensor inner = MakeList("TensorListFromTensor", {Vector({1, 2}), AnyShape()});
+  const Tensor empty = MakeList("EmptyTensorList", {AnyShape(), Tensor::Scalar(-1)});
+  const Tensor outer = MakeList("TensorListPushBack", {empty, inner});
+  const Tensor twice = MakeList("TensorListGather", {outer, Vector({0, 0}), AnyShape()});
+  EXPECT_THAT(Stacked((*VariantsOf(twice).value())[1]), ElementsAre(1, 2));
+}
+
 TEST(TensorList, ChangesInPlaceAtItsLastUse) {
   Tensor list = MakeList("TensorListFromTensor", {Vector({1, 2}), AnyShape()});
   const TensorList* before = list.object<TensorList>();
