@@ -125,8 +125,13 @@ absl::StatusOr<Tensor> TensorOf(mlir::Attribute attribute) {
   if (!attribute) return InvalidArgument("attribute value is missing");
   auto& tensors = tf::TfDialect::Of(attribute.getContext()).tensors();
   if (const auto found = tensors.find(attribute); found != tensors.end()) return found->second;
-  TENON_ASSIGN_OR_RETURN(Tensor tensor, Decode(attribute));
-  return tensors[attribute] = std::move(tensor);
+  absl::StatusOr<Tensor> tensor = Decode(attribute);
+  if (absl::IsResourceExhausted(tensor.status())) {
+    return ResourceExhausted("spelled out, the constants pass the compiler's limit of ",
+                             ConstantBudget()->limit(), " bytes, half of the machine's memory");
+  }
+  TENON_RETURN_IF_ERROR(tensor.status());
+  return tensors[attribute] = *std::move(tensor);
 }
 
 mlir::TypedAttr AttributeOf(mlir::MLIRContext* context, const Tensor& tensor) {
