@@ -28,7 +28,8 @@ class Searcher {
   absl::Status Run() {
     Say(TableHeading());
     if (command_.tune) {
-      Tune();
+      TENON_ASSIGN_OR_RETURN(const int64_t largest_request, LargestRequest());
+      Tune(largest_request);
     } else {
       all_.push_back(Measure(workload_.function, command_.runtime.batching));
       for (const Measurement& point : all_[0].points) {
@@ -75,13 +76,17 @@ class Searcher {
     return {flags.ToString(), Sweep(measure, {target_, first_rate, step, /*bisections=*/3})};
   }
 
-  void Tune() {
+  absl::StatusOr<int64_t> LargestRequest() const {
+    TENON_ASSIGN_OR_RETURN(const ProgramFile file, workload_.file.Read());
+    return LargestRequestOf(file.program);
+  }
+
+  void Tune(int64_t largest_request) {
     const LoadedFunction& given = workload_.function;
     RuntimeFlags runtime = command_.runtime;
     absl::Status last_refusal;
-    for (const BatchingFlags& flags :
-         BatchingCandidates(runtime.batching, !given.model.batch_stats().empty(), target_,
-                            machine_.executor().Concurrency())) {
+    for (const BatchingFlags& flags : BatchingCandidates(runtime.batching, largest_request, target_,
+                                                         machine_.executor().Concurrency())) {
       runtime.batching = flags;
       const auto function =
           all_.empty() ? given : LoadFunction(workload_.file, given.signature->name, runtime);

@@ -4,14 +4,18 @@
 
 #include <vector>
 
+#include "runtime/program.h"
 #include "tools/tenon/bench/batching_flags.h"
 #include "tools/tenon/bench/latency_histogram.h"
 
 namespace tenon {
 
-// `given` comes first, and its settings hold in all that batch. `is_batched` says whether the model
-// has a batch queue under `given`; if not, the others batch the whole function.
-std::vector<BatchingFlags> BatchingCandidates(const BatchingFlags& given, bool is_batched,
+// The most rows that a BatchFunction of `program` takes in a request; 0 if it has none.
+int64_t LargestRequestOf(const Program& program);
+
+// `given` comes first, and its settings hold in all that batch. None lowers `largest_request`,
+// which is the model's; if that is 0, they batch the whole function.
+std::vector<BatchingFlags> BatchingCandidates(const BatchingFlags& given, int64_t largest_request,
                                               Microseconds target, int cores);
 
 }  // namespace tenon
