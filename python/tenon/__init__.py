@@ -36,7 +36,10 @@ class Selection(NamedTuple):
 
 
 class WarmUp(NamedTuple):
-    """A request that loading runs: arrays of the signature's types in its order, or else zeros."""
+    """A request that loading runs: arrays of the signature's types in its order.
+
+    Without them, each input is its default or zeros.
+    """
 
     inputs: Sequence[NDArray[Any]] = ()
     signature: str = ""
@@ -95,7 +98,7 @@ def load(
     """Loads a .tnb from its path or its bytes. The options are those of the C++ API.
 
     `batching` is False for none, or replaces attributes of every BatchFunction. `warm_up=True` runs
-    the default signature on zeros.
+    the default signature as an empty WarmUp does.
     """
     for option, limit in (
         ("memory_limit", memory_limit),

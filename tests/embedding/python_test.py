@@ -181,6 +181,17 @@ class Serving(Case):
         self.assertEqual(other.signatures["accumulate"](0)["total"], 100)
         self.assertEqual(other.signatures["accumulate"]()["total"], 103)
 
+    def test_warms_up_with_defaults(self):
+        text = """
+            func.func @main(%n: tensor<i32> {tf._default_value = dense<2> : tensor<i32>})
+                -> tensor<i32> {
+              %one = "tf.FloorDiv"(%n, %n) : (tensor<i32>, tensor<i32>) -> tensor<i32>
+              return %one : tensor<i32>
+            }"""
+        model = tenon.load(tenon.compile(text=text), warm_up=True)
+        with self.refuses("zero"):
+            model(0)
+
     def test_selects_outputs_and_checks_numerics(self):
         with self.refuses("(?i)inf"):
             self.model.signature().run({"a": [1], "b": [0]}, check_numerics=True)

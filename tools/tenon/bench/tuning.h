@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "runtime/program.h"
+#include "runtime/bytecode/program.h"
 #include "tools/tenon/bench/batching_flags.h"
 #include "tools/tenon/bench/latency_histogram.h"
 
