@@ -40,6 +40,7 @@ absl::Status CheckOutputs(const std::vector<std::string>& outputs, const ModelFl
 
 std::vector<std::string> PathsIn(const InputFlags& flags) {
   std::vector<std::string> paths;
+  paths.reserve(flags.files.size() + flags.assignments.size());
   for (const std::string& file : flags.files) paths.push_back(file == "-" ? "/dev/stdin" : file);
   for (const std::string& assignment : flags.assignments) {
     const size_t mark = assignment.find("=@");

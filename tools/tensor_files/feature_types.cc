@@ -13,7 +13,7 @@ namespace {
 using Constants = std::vector<const Tensor*>;
 
 template <typename T>
-T AttributeOr(const Node& node, std::string_view name, T absent = {}) {
+T AttributeOr(const Node& node, std::string_view name, const T& absent = {}) {
   const T* value = std::get_if<T>(FindAttribute(node.attributes, name));
   return value != nullptr ? *value : absent;
 }
