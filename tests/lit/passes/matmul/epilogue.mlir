@@ -97,3 +97,14 @@ func.func @scale_that_would_overflow_is_not_folded(%x: tensor<?x2xf32>) -> tenso
   %y = "tf.Mul"(%product, %scale) : (tensor<?x2xf32>, tensor<f32>) -> tensor<?x2xf32>
   return %y : tensor<?x2xf32>
 }
+
+// A scale for each of these columns would not fit in memory.
+// CHECK-LABEL: func.func @scale_of_an_input_that_does_not_fit_stays
+// CHECK: "tf.Mul"
+func.func @scale_of_an_input_that_does_not_fit_stays(%x: tensor<?x100000000000xf32>) -> tensor<*xf32> {
+  %two = "tf.Const"() {value = dense<2.0> : tensor<f32>} : () -> tensor<f32>
+  %w = "tf.Const"() {value = dense<0.5> : tensor<2x2xf32>} : () -> tensor<2x2xf32>
+  %0 = "tf.Mul"(%x, %two) : (tensor<?x100000000000xf32>, tensor<f32>) -> tensor<*xf32>
+  %1 = "tf.MatMul"(%0, %w) : (tensor<*xf32>, tensor<2x2xf32>) -> tensor<*xf32>
+  return %1 : tensor<*xf32>
+}

@@ -110,3 +110,20 @@ func.func @a_cast_makes_no_names(%x: tensor<?xf32>, %one: tensor<f32>) -> tensor
   %4 = "tf.Shape"(%3) : (tensor<*xf32>) -> tensor<2xi32>
   return %4 : tensor<2xi32>
 }
+
+// Each round of inference finds one more value that changes. Nested, such loops would take for ever.
+// CHECK-LABEL: func.func @a_loop_that_settles_slowly_gets_no_shapes
+// CHECK: return {{.*}} : tensor<*xf32>
+!t = tensor<*xf32>
+func.func @a_loop_that_settles_slowly_gets_no_shapes(%x: tensor<2xf32>, %y: tensor<3xf32>, %go: tensor<i1>) -> !t {
+  %0 = "tf.Identity"(%x) : (tensor<2xf32>) -> !t
+  %1:11 = "tf.WhileRegion"(%0, %0, %0, %0, %0, %0, %0, %0, %0, %0, %0) ({
+  ^bb0(%a: !t, %b: !t, %c: !t, %d: !t, %e: !t, %f: !t, %g: !t, %h: !t, %i: !t, %j: !t, %k: !t):
+    "tf.Yield"(%go) : (tensor<i1>) -> ()
+  }, {
+  ^bb0(%a: !t, %b: !t, %c: !t, %d: !t, %e: !t, %f: !t, %g: !t, %h: !t, %i: !t, %j: !t, %k: !t):
+    "tf.Yield"(%y, %a, %b, %c, %d, %e, %f, %g, %h, %i, %j)
+        : (tensor<3xf32>, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t) -> ()
+  }) : (!t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t) -> (!t, !t, !t, !t, !t, !t, !t, !t, !t, !t, !t)
+  return %1#10 : !t
+}
