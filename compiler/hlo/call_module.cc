@@ -1,8 +1,9 @@
 // tf.XlaCallModule, which is how a JAX model is saved for TensorFlow.
-#include "compiler/hlo/artifact.h"
+#include "compiler/hlo/artifact/artifact.h"
 #include "compiler/hlo/hlo.h"
 #include "compiler/hlo/structure.h"
 #include "compiler/import/import.h"
+#include "compiler/ir/attributes.h"
 #include "compiler/ir/functions.h"
 #include "compiler/ir/locations.h"
 #include "compiler/ir/rewriter.h"
@@ -20,13 +21,15 @@ llvm::ArrayRef<mlir::Attribute> ListOf(mlir::Operation* op, llvm::StringRef name
   return list ? list.getValue() : llvm::ArrayRef<mlir::Attribute>();
 }
 
-std::vector<std::string> StringsOf(mlir::Operation* op, llvm::StringRef name) {
-  std::vector<std::string> strings;
-  for (const mlir::Attribute item : ListOf(op, name)) {
-    const auto text = llvm::dyn_cast<mlir::StringAttr>(item);
-    strings.push_back(text ? text.str() : "");
-  }
-  return strings;
+// The lowering then drops the branches for other platforms, whose custom calls Tenon lacks.
+void BindPlatform(FuncOp main, int64_t platform) {
+  if (main.getNumArguments() == 0) return;
+  mlir::Value index = main.getArgument(0);
+  if (RankOf(index) != 0 || !kIndexTypes.contains(DTypeOf(index))) return;
+  const mlir::Value constant = Builder(&main.front().front()).IntScalar(platform, DTypeOf(index));
+  index.replaceAllUsesWith(constant);
+  // LowerToTf inlines calls only in a function that has an op for it to lower.
+  Rename(constant.getDefiningOp(), "stablehlo.constant");
 }
 
 class Unpacker {
@@ -34,13 +37,14 @@ class Unpacker {
   Unpacker(mlir::Operation* op, mlir::SymbolTable& symbols)
       : op_(op),
         symbols_(symbols),
-        platforms_(StringsOf(op, "platforms")),
-        disabled_checks_(StringsOf(op, "disabled_checks")) {}
+        platforms_(AttributeReader(op, &status_).TextList("platforms")),
+        disabled_checks_(AttributeReader(op, &status_).TextList("disabled_checks")) {}
 
   // Adds the functions and the call. What is kUnimplemented has a message that can follow "of".
   absl::Status Run() {
+    TENON_RETURN_IF_ERROR(status_);
     TENON_ASSIGN_OR_RETURN(const int64_t platform, PlatformIndex());
-    TENON_ASSIGN_OR_RETURN(FuncOp main, Main());
+    TENON_ASSIGN_OR_RETURN(FuncOp main, Main(platform));
     const mlir::TypeRange types = main.getArgumentTypes();
     const size_t first = platforms_.size() > 1 ? 1 : 0;
     if (types.size() != first + op_->getNumOperands() ||
@@ -60,15 +64,14 @@ class Unpacker {
       arguments.push_back(rewriter.Build("EnsureShape", operand, {{"shape", ShapeOf(type)}}));
       arguments.back().setType(type);
     }
-    mlir::OperationState call(op_->getLoc(), "tf.PartitionedCall", arguments,
-                              op_->getResultTypes());
-    call.addAttribute("f", mlir::SymbolRefAttr::get(main));
-    op_->replaceAllUsesWith(mlir::OpBuilder(op_).create(call));
+    const mlir::NamedAttribute callee("f", mlir::SymbolRefAttr::get(main));
+    op_->replaceAllUsesWith(
+        Builder(op_).Create("PartitionedCall", arguments, op_->getResultTypes(), callee));
     return absl::OkStatus();
   }
 
  private:
-  absl::StatusOr<FuncOp> Main() {
+  absl::StatusOr<FuncOp> Main(int64_t platform) {
     // TensorFlow's quantizer empties the attribute, and keeps a composite function outside.
     const auto bytes = op_->getAttrOfType<mlir::StringAttr>("module");
     if (bytes && bytes.empty()) {
@@ -76,9 +79,14 @@ class Unpacker {
     }
     TENON_ASSIGN_OR_RETURN(const mlir::OwningOpRef<mlir::ModuleOp> module, Read());
     Normalize(*module);
+    for (FuncOp function : module.get().getOps<FuncOp>()) {
+      TENON_RETURN_IF_ERROR(CheckOrder(function));
+    }
     TENON_RETURN_IF_ERROR(quant::LowerQuantizedAndTfl(*module));
     TENON_RETURN_IF_ERROR(FlattenTypes(*module));
-    return Adopt(*module);
+    TENON_ASSIGN_OR_RETURN(const FuncOp main, Adopt(*module));
+    if (platforms_.size() > 1) BindPlatform(main, platform);
+    return main;
   }
 
   absl::StatusOr<mlir::OwningOpRef<mlir::ModuleOp>> Read() const {
@@ -155,6 +163,7 @@ class Unpacker {
 
   mlir::Operation* op_;
   mlir::SymbolTable& symbols_;
+  absl::Status status_;  // Of reading the next two.
   std::vector<std::string> platforms_;
   std::vector<std::string> disabled_checks_;
 };

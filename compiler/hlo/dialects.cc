@@ -1,25 +1,36 @@
 // These dialects define no op. They accept any name, and the lowering checks what each op holds.
-#include "compiler/hlo/artifact.h"
+#include "compiler/hlo/artifact/encoding.h"
 #include "compiler/hlo/hlo.h"
-#include "compiler/hlo/syntax.h"
+#include "compiler/hlo/recipes/lowering.h"
+#include "compiler/hlo/text/attributes.h"
+#include "compiler/hlo/text/ops.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 
 namespace tenon::compiler::hlo {
 namespace {
 
-constexpr llvm::StringLiteral kNames[] = {"stablehlo", "mhlo",      "chlo",  "shape",
-                                          "tensor",    "tf_device", "index", "vhlo"};
+constexpr llvm::StringLiteral kNames[] = {"stablehlo", "mhlo",  "chlo", "shape", "tensor",
+                                          "tf_device", "index", "sdy",  "vhlo"};
+
+// These dialects have many ops with a syntax of their own. Without a parser, one is refused by its
+// name, and not for its syntax.
+bool HasParser(llvm::StringRef op) {
+  return !llvm::is_contained({"sdy", "shape", "tensor"}, op.split('.').first) ||
+         FindRecipe(op) != nullptr || op == "sdy.mesh" || op == "shape.assuming_yield";
+}
 
 class OpenDialect : public mlir::Dialect {
  public:
   OpenDialect(llvm::StringRef name, mlir::MLIRContext* context, mlir::TypeID id)
       : Dialect(name, context, id) {
     allowUnknownOperations();
-    if (name == "vhlo") addInterface(MakeBytecodeInterface(this));
+    if (name == "vhlo") addInterface(MakeVhloReader(this));
+    if (name == "sdy") addInterface(MakeShardyReader(this));
   }
 
-  std::optional<ParseOpHook> getParseOperationHook(llvm::StringRef /*name*/) const override {
+  std::optional<ParseOpHook> getParseOperationHook(llvm::StringRef name) const override {
+    if (!HasParser(name)) return std::nullopt;
     return ParseOpHook(ParseOp);
   }
 

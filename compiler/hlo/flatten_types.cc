@@ -1,5 +1,6 @@
 #include "compiler/hlo/hlo.h"
 #include "compiler/hlo/structure.h"
+#include "compiler/ir/builder.h"
 #include "compiler/ir/functions.h"
 #include "compiler/ir/locations.h"
 
@@ -7,11 +8,11 @@ namespace tenon::compiler::hlo {
 namespace {
 
 using Types = llvm::SmallVector<mlir::Type>;
-using Values = llvm::SmallVector<mlir::Value>;
 
 // A few aliases can spell a tuple of any size.
 constexpr int kMaxTupleParts = 1 << 16;
 constexpr int kMaxTupleDepth = 64;
+constexpr size_t kMaxPartsInModule = 1 << 20;
 
 bool IsTuple(mlir::Type type) { return llvm::isa<mlir::TupleType>(type); }
 
@@ -26,7 +27,7 @@ mlir::Type PlainType(mlir::Type type) {
       element.isIndex() ? mlir::IntegerType::get(type.getContext(), 64) : element);
 }
 
-bool AppendLeaves(mlir::Type type, int depth, int& budget, Types& leaves) {
+bool AppendLeaves(mlir::Type type, int depth, int64_t& budget, Types& leaves) {
   const auto tuple = llvm::dyn_cast<mlir::TupleType>(type);
   if (depth > kMaxTupleDepth || --budget < 0) return false;
   if (!tuple) leaves.push_back(PlainType(type));
@@ -37,9 +38,10 @@ bool AppendLeaves(mlir::Type type, int depth, int& budget, Types& leaves) {
 
 absl::StatusOr<Types> LeavesOf(mlir::TypeRange types) {
   Types leaves;
+  int64_t budget = kMaxTupleParts + static_cast<int64_t>(types.size());
   for (const mlir::Type type : types) {
-    if (int budget = kMaxTupleParts; !AppendLeaves(type, 0, budget, leaves)) {
-      return InvalidArgument("a tuple has over ", kMaxTupleParts, " parts or ", kMaxTupleDepth,
+    if (!AppendLeaves(type, 0, budget, leaves)) {
+      return InvalidArgument("its tuples have over ", kMaxTupleParts, " parts or ", kMaxTupleDepth,
                              " levels");
     }
   }
@@ -68,6 +70,8 @@ class Flattener {
     const bool gives_tuple = llvm::any_of(function.getResultTypes(), IsTuple);
     TENON_ASSIGN_OR_RETURN(const Types inputs, LeavesOf(function.getArgumentTypes()));
     TENON_ASSIGN_OR_RETURN(const Types results, LeavesOf(function.getResultTypes()));
+    parts_.clear();
+    replaced_.clear();
     for (mlir::Block& block : function) TENON_RETURN_IF_ERROR(Visit(block));
     for (mlir::Operation* op : replaced_) op->dropAllReferences();
     for (mlir::Operation* op : replaced_) op->erase();
@@ -82,11 +86,19 @@ class Flattener {
   }
 
  private:
+  // Counts the arguments, operands and results that stand for the parts of tuples.
+  absl::Status Count(size_t parts) {
+    parts_in_module_ += parts;
+    if (parts_in_module_ <= kMaxPartsInModule) return absl::OkStatus();
+    return InvalidArgument("the module's tuples have over ", kMaxPartsInModule, " parts in all");
+  }
+
   absl::Status Visit(mlir::Block& block) {
     for (mlir::BlockArgument argument : llvm::to_vector(block.getArguments())) {
       argument.setType(PlainType(argument.getType()));
       if (!IsTuple(argument.getType())) continue;
       TENON_ASSIGN_OR_RETURN(const Types leaves, LeavesOf(argument.getType()));
+      TENON_RETURN_IF_ERROR(Count(leaves.size()));
       Values& parts = parts_[argument];
       for (const mlir::Type leaf : leaves) {
         parts.push_back(block.insertArgument(argument.getArgNumber(), leaf, argument.getLoc()));
@@ -102,15 +114,16 @@ class Flattener {
   }
 
   absl::Status Visit(mlir::Operation* op) {
+    const llvm::StringRef name = NameOf(op);
+    if (name == "get_tuple_element") return PickElement(op);
     Values operands;
     for (const mlir::Value operand : op->getOperands()) {
+      if (IsTuple(operand.getType())) TENON_RETURN_IF_ERROR(Count(parts_[operand].size()));
       operands.append(IsTuple(operand.getType()) ? parts_[operand] : Values{operand});
     }
-    const llvm::StringRef name = NameOf(op);
     if (name == "tuple" || name == "after_all" || name == "create_token") {
       return Replace(op, operands);
     }
-    if (name == "get_tuple_element") return PickElement(op, operands);
     if (name == "tf.Const") MakeValuePlain(op);
     op->setOperands(operands);
     TENON_ASSIGN_OR_RETURN(const Types results, LeavesOf(op->getResultTypes()));
@@ -118,12 +131,13 @@ class Flattener {
       for (auto [result, type] : llvm::zip(op->getResults(), results)) result.setType(type);
       return absl::OkStatus();
     }
-    mlir::OperationState state(op->getLoc(), op->getName(), operands, results, op->getAttrs());
-    for (mlir::Region& region : op->getRegions()) state.addRegion()->takeBody(region);
-    return Replace(op, mlir::OpBuilder(op).create(state)->getResults());
+    TENON_RETURN_IF_ERROR(Count(results.size()));
+    mlir::Operation* flat =
+        Builder(op).Recreate(op, op->getName().getStringRef(), operands, results);
+    return Replace(op, flat->getResults());
   }
 
-  absl::Status PickElement(mlir::Operation* op, mlir::ValueRange leaves) {
+  absl::Status PickElement(mlir::Operation* op) {
     const auto index = op->getAttrOfType<mlir::IntegerAttr>("index");
     const auto tuple = op->getNumOperands() == 1
                            ? llvm::dyn_cast<mlir::TupleType>(op->getOperand(0).getType())
@@ -134,7 +148,10 @@ class Flattener {
     const size_t position = index.getValue().getZExtValue();
     TENON_ASSIGN_OR_RETURN(const Types before, LeavesOf(tuple.getTypes().take_front(position)));
     TENON_ASSIGN_OR_RETURN(const Types own, LeavesOf(tuple.getType(position)));
-    return Replace(op, leaves.slice(before.size(), own.size()));
+    TENON_RETURN_IF_ERROR(Count(own.size()));
+    // A copy, since Replace adds to the map.
+    return Replace(
+        op, Values(llvm::ArrayRef(parts_[op->getOperand(0)]).slice(before.size(), own.size())));
   }
 
   absl::Status Replace(mlir::Operation* op, mlir::ValueRange leaves) {
@@ -158,6 +175,7 @@ class Flattener {
 
   llvm::DenseMap<mlir::Value, Values> parts_;  // Of each tuple.
   llvm::SmallVector<mlir::Operation*> replaced_;
+  size_t parts_in_module_ = 0;
 };
 
 }  // namespace
@@ -173,6 +191,7 @@ absl::Status FlattenTypes(mlir::ModuleOp module) {
       llvm::none_of(module.getOps<FuncOp>(), has_tuples)) {
     return absl::OkStatus();
   }
+  Flattener flattener;
   for (FuncOp function : module.getOps<FuncOp>()) {
     if (function.isExternal()) continue;
     TENON_RETURN_IF_ERROR(CheckOrder(function));
@@ -181,7 +200,7 @@ absl::Status FlattenTypes(mlir::ModuleOp module) {
       mlir::func::ReturnOp::create(builder, last->getLoc(), last->getOperands());
       last->erase();
     }
-    TENON_RETURN_IF_ERROR(Flattener().Run(function));
+    TENON_RETURN_IF_ERROR(flattener.Run(function));
   }
   return absl::OkStatus();
 }

@@ -1,6 +1,9 @@
 // The front end for XLA's programs: StableHLO, MHLO, CHLO, the ops on shapes that come with them,
 // and tf.Xla* ops. Import takes these steps in order. What Tenon cannot run stays in the module,
 // under the name by which CheckSupported then lists it.
+//
+// A program comes in through text/ or artifact/, which give the same generic ops. recipes/ has the
+// lowering of each op.
 #ifndef TENON_COMPILER_HLO_HLO_H_
 #define TENON_COMPILER_HLO_HLO_H_
 

@@ -1,5 +1,5 @@
 #include "compiler/hlo/hlo.h"
-#include "compiler/hlo/lowering.h"
+#include "compiler/hlo/recipes/lowering.h"
 #include "compiler/hlo/respell.h"
 #include "compiler/hlo/structure.h"
 #include "compiler/ir/functions.h"
@@ -59,16 +59,17 @@ class CallInliner {
   bool Inline(mlir::Operation* call, FuncOp caller) {
     FuncOp callee = Is(call, "PartitionedCall") ? Lookup(symbols_, call->getAttr("f")) : nullptr;
     if (!callee || callee == caller || callee.isExternal() || budget_ < 0 ||
-        call->getNumRegions() > 0 || DepthOf(call) > kMaxDepth || !CheckOrder(callee).ok()) {
+        call->getNumRegions() > 0 || DepthOf(call) > kMaxDepth) {
       return false;
     }
+    budget_ -= std::ssize(OpsIn(callee));
+    if (!CheckOrder(callee).ok()) return false;
     mlir::Block& body = callee.front();
     if (!llvm::isa<mlir::func::ReturnOp>(body.back()) ||
         DTypesOf(call->getOperandTypes()) != DTypesOf(body.getArgumentTypes()) ||
         DTypesOf(call->getResultTypes()) != DTypesOf(body.back().getOperandTypes())) {
       return false;
     }
-    budget_ -= std::ssize(OpsIn(callee));
     mlir::OpBuilder builder(call);
     call->replaceAllUsesWith(CloneBody(body, call->getOperands(), builder));
     call->erase();
@@ -79,16 +80,10 @@ class CallInliner {
   int64_t budget_ = 200'000;  // Ops.
 };
 
-bool HasSupportedType(Value value) {
-  return llvm::isa<mlir::TensorType>(value.getType()) && DTypeOf(value) != DType::kInvalid &&
-         RankOf(value) <= Shape::kMaxRank;
-}
-
 absl::Status LowerOp(mlir::Operation* op) {
   const Recipe* recipe = FindRecipe(NameOf(op));
   if (recipe == nullptr) return absl::OkStatus();
-  if (!llvm::all_of(op->getOperands(), HasSupportedType) ||
-      !llvm::all_of(op->getResults(), HasSupportedType)) {
+  if (!HasSupportedTypes(op)) {
     // Under the name of an op that Tenon has, it is the type that gets reported.
     Rename(op, "tf.IdentityN");
     return absl::OkStatus();
@@ -101,6 +96,9 @@ absl::Status LowerOp(mlir::Operation* op) {
 }  // namespace
 
 absl::Status LowerToTf(mlir::ModuleOp module) {
+  for (mlir::Operation& op : llvm::make_early_inc_range(module.getOps())) {
+    if (NameOf(&op) == "sdy.mesh" && op.use_empty()) op.erase();
+  }
   const mlir::SymbolTable symbols(module);
   llvm::DenseSet<mlir::Operation*> ours;
   for (FuncOp function : module.getOps<FuncOp>()) {
@@ -123,6 +121,7 @@ absl::Status LowerToTf(mlir::ModuleOp module) {
     }
     if (llvm::isa<mlir::func::ReturnOp>(function.front().back())) UpdateType(function);
   }
+  RemoveUnreachableFunctions(module);  // The branches for other platforms may have called some.
   return absl::OkStatus();
 }
 

@@ -1,9 +1,10 @@
 #include "compiler/hlo/respell.h"
 
-#include "compiler/hlo/lowering.h"
+#include "compiler/hlo/recipes/lowering.h"
 #include "compiler/hlo/structure.h"
 #include "compiler/ir/functions.h"
 #include "compiler/ir/locations.h"
+#include "llvm/ADT/BitVector.h"
 
 namespace tenon::compiler::hlo {
 namespace {
@@ -74,11 +75,25 @@ absl::Status GiveRegions(mlir::Operation* op, const llvm::Twine& name,
   return absl::OkStatus();
 }
 
+// It drops any regions, which in a composite only describe what its decomposition does.
 void MakeCall(mlir::Operation* op, llvm::StringRef callee_attribute) {
-  const mlir::Attribute callee = op->getAttr(callee_attribute);
-  op->setAttrs(llvm::ArrayRef<mlir::NamedAttribute>());
-  if (callee) op->setAttr("f", callee);
-  Rename(op, "tf.PartitionedCall");
+  mlir::Operation* call =
+      Builder(op).Create("PartitionedCall", op->getOperands(), op->getResultTypes());
+  if (const mlir::Attribute callee = op->getAttr(callee_attribute)) call->setAttr("f", callee);
+  op->replaceAllUsesWith(call);
+  op->erase();
+}
+
+// JAX passes the dynamic sizes of a custom call's results as operands. Shape rules find them anew.
+absl::Status DropResultSizes(mlir::Operation* op) {
+  absl::Status status;
+  llvm::BitVector dropped(op->getNumOperands());
+  for (const uint64_t index : AttributeReader(op, &status).IntList("indices_of_shape_operands")) {
+    if (index >= dropped.size()) return InvalidArgument("its shape operand ", index, " is missing");
+    dropped.set(index);
+  }
+  if (dropped.any()) op->eraseOperands(dropped);
+  return status;
 }
 
 // JAX wraps the ops that StableHLO lacks, under their names in MHLO or CHLO.
@@ -102,6 +117,7 @@ absl::Status RespellCustomCall(mlir::Operation* op, const mlir::SymbolTable& sym
   const auto attribute = op->getAttrOfType<mlir::StringAttr>(
       Is(op, "XlaCustomCall") ? "target_name" : "call_target_name");
   if (!attribute) return At(op, InvalidArgument("it names no target"));
+  TENON_RETURN_IF_ERROR(At(op, DropResultSizes(op)));
   const llvm::StringRef target = attribute;
   const std::string name = "custom_call @" + target.str();
   if (const Recipe* recipe = FindRecipe(name)) {
@@ -157,7 +173,7 @@ absl::Status Respell(mlir::Operation* op, const mlir::SymbolTable& symbols) {
     MakeCall(op, "func");
   } else if (name == "composite") {
     const auto wrapped = op->getAttrOfType<mlir::StringAttr>("name");
-    if (wrapped && IsWrappedOp(wrapped)) {
+    if (wrapped && IsWrappedOp(wrapped) && op->getNumRegions() == 0) {
       op->removeAttr("decomposition");
       Rename(op, wrapped.strref());
     } else {

@@ -1,6 +1,7 @@
 #include "compiler/hlo/structure.h"
 
 #include "compiler/ir/locations.h"
+#include "compiler/ir/types.h"
 #include "llvm/ADT/DenseSet.h"
 
 namespace tenon::compiler::hlo {
@@ -45,8 +46,17 @@ llvm::StringRef NameOf(mlir::Operation* op) {
 }
 
 bool IsHlo(mlir::Operation* op) {
-  return llvm::is_contained({"stablehlo", "mhlo", "chlo", "shape", "tensor", "index"},
+  return llvm::is_contained({"stablehlo", "mhlo", "chlo", "shape", "tensor", "index", "sdy"},
                             op->getName().getDialectNamespace());
+}
+
+bool HasSupportedTypes(mlir::Operation* op) {
+  const auto is_supported = [](mlir::Value value) {
+    return llvm::isa<mlir::TensorType>(value.getType()) && DTypeOf(value) != DType::kInvalid &&
+           RankOf(value) <= Shape::kMaxRank;
+  };
+  return llvm::all_of(op->getOperands(), is_supported) &&
+         llvm::all_of(op->getResults(), is_supported);
 }
 
 absl::Status CheckOrder(mlir::Operation* function) {

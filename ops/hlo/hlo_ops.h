@@ -9,6 +9,7 @@ namespace tenon {
 
 void RegisterHloAssertion(OpRegistry& ops);
 void RegisterHloElementwise(OpRegistry& ops);
+void RegisterHloFactorizations(OpRegistry& ops);
 void RegisterHloIndexing(OpRegistry& ops);
 void RegisterHloSlicing(OpRegistry& ops);
 void RegisterHloSort(OpRegistry& ops);

@@ -6,6 +6,7 @@ namespace tenon {
 void RegisterHloOps(OpRegistry& ops) {
   RegisterHloAssertion(ops);
   RegisterHloElementwise(ops);
+  RegisterHloFactorizations(ops);
   RegisterHloIndexing(ops);
   RegisterHloSlicing(ops);
   RegisterHloSort(ops);

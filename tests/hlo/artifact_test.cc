@@ -87,18 +87,40 @@ TEST(CallModule, PassesThePlatformIndexAndCallsBack) {
                         "lowered for TPU, CUDA"));
 }
 
+TEST(CallModule, NeedsNothingOfOtherPlatforms) {
+  constexpr std::string_view kModule = R"(
+    func.func @main(%platform: tensor<i32>, %x: tensor<f32>) -> tensor<f32> {
+      %0 = call @choose(%platform, %x) : (tensor<i32>, tensor<f32>) -> tensor<f32>
+      return %0 : tensor<f32>
+    }
+    func.func private @choose(%platform: tensor<i32>, %x: tensor<f32>) -> tensor<f32> {
+      %0 = "stablehlo.case"(%platform) ({
+        %1 = stablehlo.custom_call @cusolver_getrf_ffi(%x) : (tensor<f32>) -> tensor<f32>
+        stablehlo.return %1 : tensor<f32>
+      }, {
+        %1 = stablehlo.negate %x : tensor<f32>
+        stablehlo.return %1 : tensor<f32>
+      }) : (tensor<i32>) -> tensor<f32>
+      return %0 : tensor<f32>
+    })";
+  ExpectGives(Calling(kModule, R"(version = 9, platforms = ["CUDA", "CPU"])"), Tensor::Scalar(3.0F),
+              Tensor::Scalar(-3.0F));
+  EXPECT_TRUE(
+      FailsWith(RunText(Calling(kModule, R"(version = 9, platforms = ["CPU", "CUDA"])"), {}),
+                absl::StatusCode::kUnimplemented, "cusolver_getrf_ffi"));
+}
+
 TEST(CallModule, RefusesWhatIsNewerByName) {
   std::string module = Contents("layers-1.9.1.mlirbc");
   EXPECT_TRUE(FailsWith(RunText(Calling(module, "version = 11"), {}),
                         absl::StatusCode::kUnimplemented, "tf.XlaCallModule of version 11"));
-  module.replace(module.find("1.9.1"), 5, "1.99.0");
+  module.replace(module.find("1.9.1"), 5, "1.18.0");
   EXPECT_TRUE(FailsWith(RunText(Calling(module), {}), absl::StatusCode::kUnimplemented,
-                        "tf.XlaCallModule of StableHLO 1.99.0"));
+                        "tf.XlaCallModule of StableHLO 1.18.0"));
 }
 
 // Left to itself, MLIR's reader would abort on many of these.
-TEST(CallModule, SurvivesDamageToAnyByte) {
-  const std::string whole = Contents("polymorphic-1.0.0.mlirbc");
+void ExpectSurvivesDamageToAnyByte(const std::string& whole) {
   const auto compile = [](const std::string& module) {
     return Compile(ModelSource::Text(Calling(module)), {.optimize = false}).status();
   };
@@ -110,6 +132,11 @@ TEST(CallModule, SurvivesDamageToAnyByte) {
       EXPECT_NE(compile(damaged).code(), absl::StatusCode::kInternal) << i;
     }
   }
+}
+
+TEST(CallModule, SurvivesDamageToAnyByte) {
+  ExpectSurvivesDamageToAnyByte(Contents("polymorphic-1.0.0.mlirbc"));
+  ExpectSurvivesDamageToAnyByte(Contents("sharded-1.17.0.mlirbc"));
 }
 
 }  // namespace

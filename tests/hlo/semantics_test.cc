@@ -149,6 +149,15 @@ TEST(HloSemantics, GeneratorsGiveTheirKnownAnswers) {
       {Vector<uint64_t>({0, 1, 0}), Vector<uint32_t>({0x6627e8d5, 0xe169c58d, 0xbc57ac4c})});
 }
 
+TEST(HloSemantics, AliasesCannotSpellEndlessTuples) {
+  std::string text = "!t0 = tensor<f32>\n";
+  for (int i = 1; i < 15; ++i) text += Cat("!t", i, " = tuple<!t", i - 1, ", !t", i - 1, ">\n");
+  text += "func.func @main(%x: !t14) {\n";
+  for (int i = 0; i < 100; ++i) text += Cat("%y", i, " = stablehlo.tuple %x : tuple<!t14>\n");
+  EXPECT_TRUE(FailsWith(RunText(text + "return\n}", {}), absl::StatusCode::kInvalidArgument,
+                        "parts in all"));
+}
+
 TEST(HloSemantics, CustomCallReachesARegisteredOp) {
   struct Constant {
     absl::Status Prepare(PrepareContext& c) const {

@@ -9,6 +9,10 @@
 // RUN: not tenon compile %s -o %t --section 0 --function mapped 2>&1 | FileCheck %s --check-prefix=MAPPED
 // RUN: not tenon compile %s -o %t --section 0 --function source 2>&1 | FileCheck %s --check-prefix=SOURCE
 // RUN: not tenon compile %s -o %t --section 1 2>&1 | FileCheck %s --check-prefix=UNENDED
+// RUN: not tenon compile %s -o %t --section 0 --function strings 2>&1 | FileCheck %s --check-prefix=STRINGS
+// RUN: not tenon compile %s -o %t --section 0 --function elided 2>&1 | FileCheck %s --check-prefix=ELIDED
+// RUN: not tenon compile %s -o %t --section 0 --function narrow 2>&1 | FileCheck %s --check-prefix=NARROW
+// RUN: not tenon compile %s -o %t --section 2 2>&1 | FileCheck %s --check-prefix=SYNTAX
 !x = tensor<2x3xf32>
 
 // LACKING: UNIMPLEMENTED: the model uses what Tenon does not support:
@@ -93,6 +97,34 @@ func.func @source(%x: !x, %source: tensor<3x2xf32>, %zero: tensor<f32>, %holds: 
   return %0 : !x
 }
 
+// STRINGS: INVALID_ARGUMENT: {{.*}} the value is not a tensor of numbers
+func.func @strings() -> tensor<3x!tf_type.string> {
+  %0 = stablehlo.constant dense<"a"> : tensor<3x!tf_type.string>
+  return %0 : tensor<3x!tf_type.string>
+}
+
+// ELIDED: INVALID_ARGUMENT: {{.*}} the resource __elided__ has 0 bytes
+func.func @elided(%x: tensor<4xf32>, %zero: tensor<f32>) -> tensor<?xf32> {
+  %one = stablehlo.constant dense<1> : tensor<1xi64>
+  %strides = stablehlo.constant dense_resource<__elided__> : tensor<1xi64>
+  %padding = stablehlo.constant dense<0> : tensor<1x2xi64>
+  %0 = "stablehlo.custom_call"(%x, %zero, %one, %strides, %one, %one, %padding) ({
+  ^entry(%a: tensor<f32>, %b: tensor<f32>):
+    stablehlo.return %b : tensor<f32>
+  }) {call_target_name = "stablehlo.dynamic_reduce_window"}
+      : (tensor<4xf32>, tensor<f32>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1x2xi64>) -> tensor<?xf32>
+  return %0 : tensor<?xf32>
+}
+
+// The lowering must not look through a tf op to an operand that it cannot hold.
+// NARROW: UNIMPLEMENTED
+// NARROW: the type tensor<f8E5M2>
+func.func @narrow(%x: tensor<f8E5M2>, %sizes: tensor<2xi64>) -> !x {
+  %0 = "tf.BroadcastTo"(%x, %sizes) : (tensor<f8E5M2>, tensor<2xi64>) -> !x
+  %1 = stablehlo.exponential %0 : !x
+  return %1 : !x
+}
+
 // -----
 
 // UNENDED: INVALID_ARGUMENT: {{.*}} a region is not one block that ends with a return
@@ -102,4 +134,12 @@ func.func @main(%x: tensor<f32>) -> tensor<f32> {
     stablehlo.abs %a : tensor<f32>
   }) : (tensor<f32>) -> tensor<f32>
   return %0 : tensor<f32>
+}
+
+// -----
+
+// SYNTAX: UNIMPLEMENTED: {{.*}} the op tensor.collapse_shape is unsupported
+func.func @main(%x: tensor<2x3xf32>) -> tensor<6xf32> {
+  %0 = tensor.collapse_shape %x [[0, 1]] : tensor<2x3xf32> into tensor<6xf32>
+  return %0 : tensor<6xf32>
 }

@@ -3,6 +3,7 @@
 // RUN: tenon run %s --function windows --input 'input_0=[1, 2, 3, 4]' --input input_1=2 | FileCheck %s --check-prefix=WINDOWS
 // RUN: tenon run %s --function others --input 'input_0=[1, 2]' | FileCheck %s --check-prefix=OTHERS
 // RUN: tenon run %s --function composite --input input_0=4 | FileCheck %s --check-prefix=COMPOSITE
+// RUN: tenon run %s --function fusion --input 'input_0=[[1, 2, 3], [4, 5, -6]]' --input input_1=1 | FileCheck %s --check-prefix=FUSION
 !s = tensor<f32>
 !i = tensor<i32>
 
@@ -100,4 +101,22 @@ func.func @others(%x: tensor<2xi32>) -> (tensor<2x2xi32>, tensor<?xi32>, tensor<
 func.func @composite(%x: !i) -> !i {
   %0 = "tf.XlaCallModule"(%x, %x) {module = "", version = 5, _entry_function = @sum} : (!i, !i) -> !i
   return %0 : !i
+}
+
+// FUSION: "output_0": {{\[}}[5, -6]]
+// FUSION: "output_1": [4.0, -6.0]
+// FUSION: "output_2": [4.0, 250.0]
+func.func @fusion(%x: tensor<2x3xi8>, %at: !i) -> (tensor<1x2xi8>, tensor<2xf32>, tensor<2xf32>) {
+  %0 = "mhlo.fusion"(%x, %at) ({
+  ^entry(%y: tensor<2x3xi8>, %start: !i):
+    %r = "mhlo.dynamic-slice"(%y, %start, %start) {slice_sizes = dense<[1, 2]> : tensor<2xi64>}
+        : (tensor<2x3xi8>, !i, !i) -> tensor<1x2xi8>
+    mhlo.return %r : tensor<1x2xi8>
+  }) {fusion_kind = #mhlo<fusion_kind kLoop>} : (tensor<2x3xi8>, !i) -> tensor<1x2xi8>
+  %number = tensor.extract %at[] : !i
+  %row = arith.index_cast %number : i32 to index
+  %1 = tensor.extract_slice %x[%row, 0] [1, 2] [1, 2] : tensor<2x3xi8> to tensor<2xi8>
+  %2 = arith.sitofp %1 : tensor<2xi8> to tensor<2xf32>
+  %3 = arith.uitofp %1 : tensor<2xi8> to tensor<2xf32>
+  return %0, %2, %3 : tensor<1x2xi8>, tensor<2xf32>, tensor<2xf32>
 }
