@@ -26,7 +26,7 @@ class Builder : public mlir::OpBuilder {
   Builder(mlir::Block& block, mlir::Location location)
       : OpBuilder(&block, block.end()), location_(location) {}
   Builder(const Builder&) = delete;
-  virtual ~Builder() = default;
+  virtual ~Builder() = default;  // NOLINT(bugprone-derived-method-shadowing-base-method)
 
   mlir::MLIRContext* context() const { return getContext(); }
   void InsertBefore(mlir::Operation* op) { setInsertionPoint(op); }
