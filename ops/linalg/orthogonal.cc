@@ -19,23 +19,37 @@ using Vector = Eigen::VectorXd;
 constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 constexpr double kNanosPerElement = 0.5;
 
+// A loop that is shorter than this does not repay the call for wide vectors.
+constexpr int64_t kLanes = 16;
+
+template <typename Body>
+void ForEachElement(int64_t count, Body body) {
+  const auto loop = [=] {
+    for (int64_t i = 0; i < count; ++i) body(i);
+  };
+  count <= kLanes ? loop() : simd::WithWideVectors(loop);
+}
+
 double Dot(const double* a, const double* b, int64_t count) {
+  if (count < kLanes) return std::inner_product(a, a + count, b, 0.0);
   return simd::WithWideVectors([=] {
-    constexpr int64_t kLanes = 16;  // Independent sums, which the compiler makes vectors.
-    double sums[kLanes] = {};
+    double sums[kLanes] = {};  // Independent sums, which the compiler makes vectors.
     int64_t i = 0;
     for (; i + kLanes <= count; i += kLanes) {
       for (int64_t j = 0; j < kLanes; ++j) sums[j] += a[i + j] * b[i + j];
     }
-    const double total = i > 0 ? std::reduce(sums, sums + kLanes) : 0;
-    return std::inner_product(a + i, a + count, b + i, total);
+    return std::reduce(sums, sums + kLanes) + std::inner_product(a + i, a + count, b + i, 0.0);
   });
 }
 
 void AddMultiple(double factor, const double* from, double* to, int64_t count) {
-  simd::WithWideVectors([=] {
-    for (int64_t i = 0; i < count; ++i) to[i] += factor * from[i];
-  });
+  ForEachElement(count, [=](int64_t i) { to[i] += factor * from[i]; });
+}
+
+// The slow care of std::hypot is needed only where the squares leave the normal numbers.
+double Length(double x, double y) {
+  const double square = x * x + y * y;
+  return std::isnormal(square * kEpsilon) ? std::sqrt(square) : std::hypot(x, y);
 }
 
 struct Rotation {
@@ -45,10 +59,8 @@ struct Rotation {
 
   void TurnColumns(Matrix& matrix, int64_t first, int64_t second) const {
     if (matrix.size() == 0) return;
-    simd::WithWideVectors(
-        [*this, x = &matrix(0, first), y = &matrix(0, second), count = matrix.rows()] {
-          for (int64_t i = 0; i < count; ++i) Turn(x[i], y[i]);
-        });
+    ForEachElement(matrix.rows(), [*this, x = &matrix(0, first),
+                                   y = &matrix(0, second)](int64_t i) { Turn(x[i], y[i]); });
   }
 
   double cosine;
@@ -130,13 +142,13 @@ struct Tridiagonal {
   void Step(Pacer& pacer, int64_t first, int64_t last, Matrix& vectors) {
     const double gap = (diagonal[last - 1] - diagonal[last]) / 2;
     const double link = beside[last - 1];
-    const double radius = std::hypot(gap, link);
+    const double radius = Length(gap, link);
     double lead =
         diagonal[first] - diagonal[last] + link * (link / (gap + (gap < 0 ? -radius : radius)));
     double bulge = beside[first];
     for (int64_t k = first; k < last && bulge != 0; ++k) {
       pacer.Spend(vectors.rows() + 50, kNanosPerElement);
-      const double length = Eigen::numext::hypot(lead, bulge);
+      const double length = Length(lead, bulge);
       const Rotation rotation{lead / length, -bulge / length};
       if (k > first) beside[k - 1] = length;
       double mirrored = beside[k];
@@ -238,8 +250,7 @@ Vector Orthogonalize(Pacer& pacer, Matrix& matrix, Matrix& turns) {
           continue;
         const double cotangent =
             (lengths[j] - lengths[i]) * (lengths[j] + lengths[i]) / (2 * product);
-        const double tangent =
-            1 / (cotangent + std::copysign(Eigen::numext::hypot(1.0, cotangent), cotangent));
+        const double tangent = 1 / (cotangent + std::copysign(Length(1.0, cotangent), cotangent));
         const double cosine = 1 / std::sqrt(1 + tangent * tangent);
         for (Matrix* turned : {&matrix, &turns})
           Rotation{cosine, cosine * tangent}.TurnColumns(*turned, i, j);

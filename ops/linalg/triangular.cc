@@ -84,14 +84,21 @@ void SolvePlainly(Pacer& pacer, Triangle triangle, MatrixView<T> matrix, MatrixV
   const auto in_bands_of = [&]<int kCount>() {
     for (; column + kCount <= right.columns; column += kCount) {
       pacer.Spend(matrix.rows * matrix.rows, 1);
-      simd::WithWideVectors([=, band = right.Block(0, column, right.rows, kCount)] {
+      const auto solve = [=, band = right.Block(0, column, right.rows, kCount)] {
         Substitute<kCount>(triangle, matrix, band);
-      });
+      };
+      if constexpr (kCount > 4) {
+        simd::WithWideVectors(solve);
+      } else {
+        solve();
+      }
     }
   };
   if constexpr (std::floating_point<T>) {
     in_bands_of.template operator()<16>();
     in_bands_of.template operator()<4>();
+    in_bands_of.template operator()<3>();
+    in_bands_of.template operator()<2>();
   }
   in_bands_of.template operator()<1>();
 }
