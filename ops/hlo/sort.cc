@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <utility>
 
 #include "ops/axis.h"
+#include "ops/engines/pacer.h"
 #include "ops/hlo/hlo_ops.h"
 
 namespace tenon {
@@ -64,13 +66,18 @@ struct Sort {
     c.SetScratch(c.threads() * length * sizeof(Entry));
     return c.Run([=, lines = shape.num_elements() / length](const RunContext& io) {
       constexpr double kNanosPerElement = 40;
+      constexpr int64_t kMostUnpaced = 1 << 18;
       const auto sort_lines = [&](int64_t line, int64_t end, int worker) {
         const std::span entries(io.scratch<Entry>() + worker * length, length);
         for (; line < end; ++line) {
           const int64_t first = line / stride * length * stride + line % stride;
           const int64_t* keys = io.in<int64_t>(0) + first;
           for (int64_t i = 0; i < length; ++i) entries[i] = {keys[i * stride], i};
-          std::ranges::sort(entries);
+          if (Pacer pacer(io); length > kMostUnpaced) {
+            std::ranges::sort(entries, pacer.Paced(std::less()));
+          } else {
+            std::ranges::sort(entries);
+          }
           for (int i = 0; i < std::ssize(sizes); ++i) {
             const int64_t offset = first * sizes[i];
             PermutationOf(sizes[i])(entries, stride, io.in(i + 1) + offset, io.out(i) + offset);

@@ -125,12 +125,7 @@ int64_t Pick(Pacer& pacer, const float* scores, int64_t stride, std::span<Candid
     if (scores[i * stride] > criteria.min_score) *end++ = {scores[i * stride], i};
   }
   pacer.Spend(std::ssize(heap), 2);
-  constexpr int64_t kMostUnpaced = 1 << 18;
-  if (end - heap.begin() > kMostUnpaced) {
-    std::make_heap(heap.begin(), end, pacer.Paced(std::less()));
-  } else {
-    std::make_heap(heap.begin(), end);
-  }
+  std::make_heap(heap.begin(), end, pacer.Paced(std::less()));
   int64_t count = 0;
   while (count < criteria.limit && end != heap.begin()) {
     std::pop_heap(heap.begin(), end--);

@@ -42,6 +42,12 @@ struct Division {
   const char* fault = nullptr;
 };
 
+// Apart, or the compiler would call it even where its result is not used.
+template <typename T>
+[[gnu::noinline]] T SlowRemainderOf(T a, T b) {
+  return std::fmod(a, b);
+}
+
 // std::fmod, which takes a step for each bit of the quotient.
 template <typename T>
 T RemainderOf(T a, T b) {
@@ -53,7 +59,7 @@ T RemainderOf(T a, T b) {
       return std::copysign(static_cast<float>(a - static_cast<int32_t>(quotient) * double{b}), a);
     }
   }
-  return std::fmod(a, b);
+  return SlowRemainderOf(a, b);
 }
 
 struct Div {

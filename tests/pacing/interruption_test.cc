@@ -106,6 +106,7 @@ TEST(Interruption, ReachesSortsScansAndTransforms) {
   const Tensor line = Noise({400'000});
   const Tensor numbers = Apply("Bitcast", {line}, {{}, {kInt32}});
   ExpectStops("TopKV2", {line, Tensor::Scalar(400'000)}, {}, {kFloat32, kInt32});
+  ExpectStops("_HloSort", {Apply("Cast", {numbers}, {{}, {kInt64}}), line}, {}, {kFloat32});
   ExpectStops("CumulativeLogsumexp", {line, Tensor::Scalar(0)});
   ExpectStops("Unique", {line}, {}, {kFloat32, kInt32});
   ExpectStops("DenseToDenseSetOperation", {numbers.View({1, 400'000}), numbers.View({1, 1})},
