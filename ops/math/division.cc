@@ -1,4 +1,5 @@
 // Quotients and remainders.
+#include <bit>
 #include <cmath>
 
 #include "ops/engines/elementwise.h"
@@ -92,8 +93,12 @@ struct FloorMod {
   template <typename T>
   T operator()(T a, T b) const {
     const T remainder = RemainderOf(a, b);
-    const T choices[] = {remainder, remainder + b};  // A branch on the signs would be a guess.
-    return choices[int{remainder != 0} & int{(remainder < 0) != (b < 0)}];
+    // In bits, since a branch on the signs would be a guess.
+    using Bits = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
+    const Bits signs_differ =
+        (std::bit_cast<Bits>(remainder) ^ std::bit_cast<Bits>(b)) >> (8 * sizeof(T) - 1);
+    return remainder == 0 ? remainder
+                          : remainder + std::bit_cast<T>(std::bit_cast<Bits>(b) & signs_differ);
   }
 };
 
