@@ -16,9 +16,15 @@ constexpr TypeSet kFactoredTypes = kComplexTypes | TypeSet{DType::kFloat32, DTyp
 
 // A batch of matrices, without its data.
 struct Matrices {
-  static absl::StatusOr<Matrices> Of(const Shape& shape) {
+  // Those of the first operand, whose factoring is the op's work.
+  static absl::StatusOr<Matrices> Of(PrepareContext& c) {
+    const Shape& shape = c.shape(0);
     if (shape.rank() < 2) return InvalidArgument("the shape ", shape, " is not that of matrices");
-    return Matrices{shape.Slice(0, shape.rank() - 2), shape[shape.rank() - 2], shape.back()};
+    Matrices m{shape.Slice(0, shape.rank() - 2), shape[shape.rank() - 2], shape.back()};
+    if (shape.IsValid()) {
+      c.SetFlops(static_cast<double>(shape.num_elements()) * static_cast<double>(m.diagonal()));
+    }
+    return m;
   }
 
   int64_t size() const { return rows * columns; }
@@ -109,7 +115,7 @@ T MakeReflector(const Matrices& m, int64_t k, T* a) {
 // _HloLu(a) is LAPACK's getrf. It gives L, without its unit diagonal, and U in one matrix, and for
 // each step the row, from 0, that it swapped in.
 absl::Status PrepareLu(PrepareContext& c) {
-  TENON_ASSIGN_OR_RETURN(const Matrices m, Matrices::Of(c.shape(0)));
+  TENON_ASSIGN_OR_RETURN(const Matrices m, Matrices::Of(c));
   c.SetOutput(0, c.shape(0));
   c.SetOutput(1, m.VectorsOf(m.diagonal()));
   if (!c.NeedsKernel()) return absl::OkStatus();
@@ -126,7 +132,7 @@ absl::Status PrepareLu(PrepareContext& c) {
 
 // _HloQr(a) is LAPACK's geqrf. It gives R with Householder reflectors below it, and their taus.
 absl::Status PrepareQr(PrepareContext& c) {
-  TENON_ASSIGN_OR_RETURN(const Matrices m, Matrices::Of(c.shape(0)));
+  TENON_ASSIGN_OR_RETURN(const Matrices m, Matrices::Of(c));
   c.SetOutput(0, c.shape(0));
   c.SetOutput(1, m.VectorsOf(m.diagonal()));
   if (!c.NeedsKernel()) return absl::OkStatus();
@@ -147,7 +153,7 @@ absl::Status PrepareQr(PrepareContext& c) {
 // _HloReflect(reflectors, taus) is LAPACK's orgqr: the first columns of the product of the
 // reflectors that _HloQr gives, in the shape of `reflectors`.
 absl::Status PrepareReflect(PrepareContext& c) {
-  TENON_ASSIGN_OR_RETURN(const Matrices m, Matrices::Of(c.shape(0)));
+  TENON_ASSIGN_OR_RETURN(const Matrices m, Matrices::Of(c));
   const Shape& taus = c.shape(1);
   if (taus.rank() == 0 || !MayBeEqual(taus, m.VectorsOf(taus.back())) ||
       (IsKnown(m.diagonal()) && taus.back() > m.diagonal())) {

@@ -136,7 +136,7 @@ absl::Status CheckVersion(llvm::StringRef producer) {
     return absl::OkStatus();
   }
   return Unimplemented("StableHLO ", number.str(), ", which is newer than ",
-                       kNewestVersion.getAsString());
+                       kNewestVersion.getAsString(), " (export it with an older JAX)");
 }
 
 // vhlo names functions by plain strings.

@@ -3,6 +3,7 @@
 #define TENON_COMPILER_HLO_TEXT_SHORT_TYPES_H_
 
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinTypes.h"
 #include "tenon/status.h"
 
 namespace tenon::compiler::hlo {
