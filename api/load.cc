@@ -3,7 +3,6 @@
 
 #include "absl/time/clock.h"
 #include "api/find_signature.h"
-#include "api/input_defaults.h"
 #include "batching/host_options.h"
 #include "runtime/bytecode/program_file.h"
 #include "runtime/bytecode/select_outputs.h"
@@ -42,7 +41,7 @@ absl::Status AddSelections(std::span<const OutputSelection> selections, const Op
 absl::StatusOr<std::vector<Tensor>> ZerosFor(const Signature& signature, Allocator* allocator) {
   std::vector<Tensor> zeros;
   for (const TensorSpec& spec : signature.inputs) {
-    if (HasDefault(signature, zeros.size())) {
+    if (signature.HasDefault(zeros.size())) {
       zeros.push_back(signature.defaults[zeros.size()]);
       continue;
     }

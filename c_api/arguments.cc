@@ -6,7 +6,6 @@
 
 #include "absl/time/clock.h"
 #include "api/batching_setting.h"
-#include "api/input_defaults.h"
 
 namespace tenon::c_api {
 namespace {
@@ -134,7 +133,7 @@ absl::Status ReadWarmUps(const tenon_load_options& given, LoadArguments& argumen
 absl::Status Inputs::Add(const tenon_tensor* inputs, size_t count, const Signature& signature) {
   TENON_RETURN_IF_ERROR(RequireArray(inputs, count, "inputs"));
   for (size_t i = 0; i < count; ++i) {
-    if (inputs[i].dtype == 0 && inputs[i].data == nullptr && HasDefault(signature, i)) {
+    if (inputs[i].dtype == 0 && inputs[i].data == nullptr && signature.HasDefault(i)) {
       tensors.push_back(signature.defaults[i]);
       continue;
     }

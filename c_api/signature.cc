@@ -1,8 +1,4 @@
 // Finding a model's signatures, and what they take and give.
-#include <algorithm>
-
-#include "absl/strings/str_join.h"
-#include "api/input_defaults.h"
 #include "c_api/arguments.h"
 
 namespace tenon::c_api {
@@ -26,25 +22,18 @@ tenon_status* GetSpec(const tenon_signature* signature, Side side, size_t index,
     const auto& [name, dtype, shape] = specs[index];
     *spec = {name.c_str(), static_cast<int32_t>(dtype), shape ? shape->rank() : -1,
              shape ? shape->begin() : nullptr,
-             side == &Signature::inputs && HasDefault(FromC(signature), index)};
+             side == &Signature::inputs && FromC(signature).HasDefault(index)};
     return absl::OkStatus();
   });
 }
 
-tenon_status* FindSpec(const tenon_signature* signature, Side side, const char* name,
-                       size_t* index) {
+tenon_status* FindIndex(const tenon_signature* signature, decltype(&Signature::FindInput) find,
+                        const char* name, size_t* index) {
   return Guarded([&] {
     TENON_RETURN_IF_ERROR(Require(signature, "signature"));
     TENON_RETURN_IF_ERROR(Require(name, "name"));
     TENON_RETURN_IF_ERROR(Require(index, "index"));
-    const std::vector<TensorSpec>& specs = FromC(signature).*side;
-    const auto found = std::ranges::find(specs, std::string_view(name), &TensorSpec::name);
-    if (found == specs.end()) {
-      const auto add_name = [](std::string* out, const TensorSpec& spec) { *out += spec.name; };
-      return NotFound("\"", name, "\" is not among the ", SideName(side), " of ",
-                      FromC(signature).name, ": ", absl::StrJoin(specs, ", ", add_name));
-    }
-    *index = found - specs.begin();
+    TENON_ASSIGN_OR_RETURN(*index, (FromC(signature).*find)(name));
     return absl::OkStatus();
   });
 }
@@ -108,12 +97,12 @@ tenon_status* tenon_signature_output(const tenon_signature* signature, size_t in
 
 tenon_status* tenon_signature_find_input(const tenon_signature* signature, const char* name,
                                          size_t* index) {
-  return FindSpec(signature, &Signature::inputs, name, index);
+  return FindIndex(signature, &Signature::FindInput, name, index);
 }
 
 tenon_status* tenon_signature_find_output(const tenon_signature* signature, const char* name,
                                           size_t* index) {
-  return FindSpec(signature, &Signature::outputs, name, index);
+  return FindIndex(signature, &Signature::FindOutput, name, index);
 }
 
 }  // extern "C"

@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/strings/str_join.h"
 #include "runtime/catch_exceptions.h"
 #include "runtime/interpreter/answer.h"
 #include "runtime/interpreter/interpreter.h"
@@ -14,6 +13,7 @@
 #include "runtime/system/huge_pages.h"
 #include "runtime/system/machine.h"
 #include "runtime/tensor_internals.h"
+#include "runtime/tensor_specs.h"
 
 namespace tenon {
 namespace {
@@ -52,9 +52,8 @@ absl::Status RefuseInput(const Tensor& input, const TensorSpec& spec) {
 }
 
 absl::Status RefuseCount(const Signature& signature, size_t given) {
-  const auto append_name = [](std::string* out, const TensorSpec& spec) { *out += spec.name; };
   return InvalidArgument("it takes ", signature.inputs.size(), " inputs (",
-                         absl::StrJoin(signature.inputs, ", ", append_name), "), but got ", given);
+                         NamesOf(signature.inputs), "), but got ", given);
 }
 
 bool HoldsAnInput(const Tensor& output, std::span<const Tensor> inputs) {

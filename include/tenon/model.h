@@ -34,7 +34,7 @@ struct OutputSelection {
 
 struct WarmUpRequest {
   std::string signature;       // Empty means the default one.
-  std::vector<Tensor> inputs;  // None means zeros and empty strings, with 1 for each unknown size.
+  std::vector<Tensor> inputs;  // None means their defaults, else zeros with 1 for unknown sizes.
 };
 
 struct LoadOptions {

@@ -2,7 +2,6 @@
 
 #include <string>
 
-#include "api/input_defaults.h"
 #include "python/core/arrays.h"
 
 namespace tenon::python {
@@ -43,7 +42,7 @@ py::dict BoundSignature::Run(py::handle only, const py::dict& by_name,
         py::reinterpret_borrow<py::object>(only ? only.ptr() : PyDict_GetItem(by_name.ptr(), name));
     if (value) {
       --unused;
-    } else if (HasDefault(signature_, i)) {
+    } else if (signature_.HasDefault(i)) {
       value = ToArray(Tensor(signature_.defaults[i]));
     } else {
       refuse();

@@ -4,7 +4,7 @@
 #include <deque>
 #include <vector>
 
-#include "absl/strings/str_join.h"
+#include "runtime/tensor_specs.h"
 
 namespace tenon {
 namespace {
@@ -192,14 +192,10 @@ absl::StatusOr<EntryPoint> SelectOutputs(const EntryPoint& entry,
   std::vector<Operand>& returned = function.instructions.back().operands;
   const std::vector<Operand> all = std::exchange(returned, {});
   for (const std::string& name : outputs) {
-    const auto found = std::ranges::find(entry.outputs, name, &TensorSpec::name);
-    if (found == entry.outputs.end()) {
-      const auto append = [](std::string* out, const TensorSpec& spec) { *out += spec.name; };
-      return NotFound(entry.name, " has no output \"", name, "\"; it has ",
-                      absl::StrJoin(entry.outputs, ", ", append));
-    }
-    selected.outputs.push_back(*found);
-    returned.push_back(all[found - entry.outputs.begin()]);
+    TENON_ASSIGN_OR_RETURN(const size_t index,
+                           FindSpec(entry.outputs, name, "outputs", entry.name));
+    selected.outputs.push_back(entry.outputs[index]);
+    returned.push_back(all[index]);
   }
   selected.function = Pruner(program, ops).AddPruned(std::move(function));
   return selected;

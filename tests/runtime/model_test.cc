@@ -36,6 +36,13 @@ TEST(Model, FindsSignaturesByNameOrByDefault) {
   EXPECT_EQ(LoadProgram(program)->FindSignature().value()->name, "serving_default");
 }
 
+TEST(Model, FindsInputsAndOutputsByName) {
+  const Signature signature{"rank", {{"item"}, {"user"}}, {{"score"}}};
+  EXPECT_EQ(signature.FindInput("user").value(), 1);
+  EXPECT_EQ(signature.FindOutput("score").value(), 0);
+  EXPECT_TRUE(FailsWith(signature.FindInput("score"), kNotFound, "inputs of rank: item, user"));
+}
+
 TEST(Model, SaysWhatIsWrongWithTheInputs) {
   const Model model = LoadProgram(Difference()).value();
   const Tensor good = Vector({1.f});

@@ -212,7 +212,7 @@ TEST(OutputSelection, SkipsABatchThatNobodyReads) {
 
 TEST(OutputSelection, RefusesUnknownAndRepeatedNames) {
   EXPECT_TRUE(FailsWith(LoadProgram(ThreeOutputs(), {.selections = {{"", {"z"}}}}), kNotFound,
-                        "no output \"z\"; it has y0, y1, y2"));
+                        "\"z\" is not among the outputs of main: y0, y1, y2"));
   EXPECT_TRUE(FailsWith(LoadProgram(ThreeOutputs(), {.selections = {{"", {"y0"}}, {"", {"y1"}}}}),
                         kInvalidArgument, "\"main\" is taken"));
 }

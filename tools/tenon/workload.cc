@@ -6,7 +6,6 @@
 #include <span>
 #include <string>
 
-#include "api/input_defaults.h"
 #include "tools/tenon/bench/made_up_inputs.h"
 #include "tools/tensor_files/input_file.h"
 
@@ -40,7 +39,7 @@ absl::StatusOr<std::vector<Tensor>> Gather(const Signature& signature, const Inp
 absl::StatusOr<std::vector<Tensor>> MakeUpAndTell(const Signature& signature) {
   TENON_ASSIGN_OR_RETURN(std::vector<Tensor> inputs, MakeUpInputs(signature));
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (HasDefault(signature, i)) continue;
+    if (signature.HasDefault(i)) continue;
     std::cerr << "Made up the input " << signature.inputs[i].name << ": " << inputs[i] << '\n';
   }
   return inputs;

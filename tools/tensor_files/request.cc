@@ -4,7 +4,6 @@
 #include <span>
 
 #include "absl/strings/numbers.h"
-#include "api/input_defaults.h"
 #include "tools/tensor_files/numbers.h"
 
 namespace tenon {
@@ -68,7 +67,7 @@ absl::Status RequestInputs::Set(const TensorSpec& input, const absl::StatusOr<Te
 absl::StatusOr<std::vector<Tensor>> RequestInputs::Finish() && {
   std::vector<TensorSpec> missing;
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    if (inputs_[i].dtype() == DType::kInvalid && HasDefault(*signature_, i)) {
+    if (inputs_[i].dtype() == DType::kInvalid && signature_->HasDefault(i)) {
       inputs_[i] = signature_->defaults[i];
     }
     if (inputs_[i].dtype() == DType::kInvalid) missing.push_back(signature_->inputs[i]);

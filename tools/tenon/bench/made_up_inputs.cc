@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <random>
 
-#include "api/input_defaults.h"
 #include "tools/tensor_files/budget.h"
 #include "tools/tensor_files/numbers.h"
 #include "tools/tensor_files/request.h"
@@ -34,7 +33,7 @@ absl::StatusOr<std::vector<Tensor>> MakeUpInputs(const Signature& signature) {
   std::mt19937 random;  // NOLINT(bugprone-random-generator-seed): runs should be comparable.
   RequestInputs request(signature);
   for (size_t i = 0; i < signature.inputs.size(); ++i) {
-    if (HasDefault(signature, i)) continue;
+    if (signature.HasDefault(i)) continue;
     const TensorSpec& input = signature.inputs[i];
     TENON_RETURN_IF_ERROR(request.Set(input, MakeUp(input, random)));
   }
