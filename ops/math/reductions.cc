@@ -45,8 +45,11 @@ struct Sum {
     requires std::integral<T>
   {
     if (count < 32) return 0;
-    total += simd::WithWideVectors(
-        [=] { return std::accumulate(terms, terms + count, Accumulator<T>{0}); });
+    total += simd::WithWideVectors([=] {
+      Accumulator<T> sum = 0;
+      for (int64_t i = 0; i < count; ++i) sum += static_cast<Accumulator<T>>(terms[i]);
+      return sum;
+    });
     return count;
   }
   auto Result(int64_t /*count*/) const { return total; }
