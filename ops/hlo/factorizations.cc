@@ -1,11 +1,11 @@
-// LU and QR in LAPACK's packed forms, which JAX's programs take apart by themselves. tf.Lu and
-// tf.Qr give other forms, take no complex numbers, and the first refuses singular and oblong
-// matrices.
+// LU and QR in LAPACK's packed forms, which JAX's programs take apart by themselves. tf.Qr's engine
+// works in float64 alone, so it cannot give the second.
 #include <algorithm>
 #include <cmath>
 #include <complex>
 
 #include "ops/hlo/hlo_ops.h"
+#include "ops/linalg/triangular.h"
 #include "ops/sizes.h"
 #include "ops/visit_type.h"
 
@@ -37,18 +37,22 @@ struct Matrices {
     return shape;
   }
 
-  // Calls `step(matrix, k, worker)` for each k below `steps`, in order within each matrix. A step
-  // passes over the matrix about once.
+  // Calls `body(pacer, matrix, worker)`, which passes over its matrix about `passes` times.
+  template <typename Body>
+  void ForEach(const RunContext& io, int64_t passes, const Body& body) const {
+    const double nanos = static_cast<double>(size()) * static_cast<double>(passes) / 4;
+    io.ParallelFor(batch.num_elements(), nanos, [&](int64_t matrix, int64_t end, int worker) {
+      for (Pacer pacer(io); matrix < end; ++matrix) body(pacer, matrix, worker);
+    });
+  }
+
+  // Calls `step(matrix, k, worker)` for each k below `steps`, in order within each matrix.
   template <typename Step>
   void Sweep(const RunContext& io, int64_t steps, const Step& step) const {
-    constexpr int64_t kWorthACheckpoint = 4096;
-    const double nanos = static_cast<double>(size()) * static_cast<double>(steps) / 4;
-    io.ParallelFor(batch.num_elements(), nanos, [&](int64_t matrix, int64_t end, int worker) {
-      for (; matrix < end; ++matrix) {
-        for (int64_t k = 0; k < steps; ++k) {
-          if (size() >= kWorthACheckpoint) io.Checkpoint();
-          step(matrix, k, worker);
-        }
+    ForEach(io, steps, [&](Pacer& pacer, int64_t matrix, int worker) {
+      for (int64_t k = 0; k < steps; ++k) {
+        pacer.Spend(size(), 0.25);
+        step(matrix, k, worker);
       }
     });
   }
@@ -61,24 +65,6 @@ struct Matrices {
 template <typename T>
 void SubtractMultiple(T factor, const T* from, int64_t count, T* row) {
   for (int64_t i = 0; i < count; ++i) row[i] -= factor * from[i];
-}
-
-// Clears column `k` below the diagonal, and gives the row that it swapped with row `k`.
-template <typename T>
-int64_t Eliminate(const Matrices& m, int64_t k, T* a) {
-  const auto row = [&](int64_t i) { return a + i * m.columns; };
-  const auto weight = [&](int64_t i) {
-    return std::abs(std::real(row(i)[k])) + std::abs(std::imag(row(i)[k]));
-  };
-  int64_t pivot = k;
-  for (int64_t i = k + 1; i < m.rows; ++i) pivot = weight(i) > weight(pivot) ? i : pivot;
-  if (pivot != k) std::swap_ranges(row(k), row(k + 1), row(pivot));
-  if (row(k)[k] == T{0}) return pivot;
-  for (int64_t i = k + 1; i < m.rows; ++i) {
-    row(i)[k] /= row(k)[k];
-    SubtractMultiple(row(i)[k], row(k) + k + 1, m.columns - k - 1, row(i) + k + 1);
-  }
-  return pivot;
 }
 
 // Multiplies the columns of `a` from `first` on by I - tau v v*. The vector v has k zeros, a one,
@@ -122,9 +108,9 @@ absl::Status PrepareLu(PrepareContext& c) {
   return VisitType<kFactoredTypes>(c.input_type(0), [&]<typename T>() {
     return c.Run([m](const RunContext& io) {
       std::copy_n(io.in<T>(0), m.batch.num_elements() * m.size(), io.out<T>(0));
-      m.Sweep(io, m.diagonal(), [&](int64_t matrix, int64_t k, int) {
-        io.out<int32_t>(1)[matrix * m.diagonal() + k] =
-            static_cast<int32_t>(Eliminate(m, k, io.out<T>(0) + matrix * m.size()));
+      m.ForEach(io, m.diagonal(), [&](Pacer& pacer, int64_t matrix, int) {
+        FactorLu<T>(pacer, {io.out<T>(0) + matrix * m.size(), m.rows, m.columns},
+                    PivotSize::kSumOfParts, io.out<int32_t>(1) + matrix * m.diagonal());
       });
     });
   });

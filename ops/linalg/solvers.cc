@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <optional>
 
 #include "ops/engines/broadcast.h"
@@ -38,7 +39,9 @@ class Solver {
 
   absl::Status Allocate(int64_t size, Allocator* allocator) {
     TENON_ASSIGN_OR_RETURN(const std::span<T> room, matrix_room_.Allocate(size * size, allocator));
-    TENON_ASSIGN_OR_RETURN(sources_, sources_room_.Allocate(size, allocator));
+    TENON_ASSIGN_OR_RETURN(const std::span<int32_t> rows, rows_room_.Allocate(2 * size, allocator));
+    swaps_ = rows.first(size);
+    sources_ = rows.last(size);
     matrix_ = {room.data(), size, size};
     return absl::OkStatus();
   }
@@ -64,10 +67,11 @@ class Solver {
 
   // The sign, and the logarithm of the magnitude.
   std::pair<T, T> LogDeterminant() {
-    T sign = static_cast<Real>(FactorLu(pacer_, matrix_, sources_));
+    Factor();
+    T sign = 1;
     Real logarithm = 0;
     for (int64_t i = 0; i < size(); ++i) {
-      sign *= matrix_(i, i) / std::abs(matrix_(i, i));
+      sign *= (swaps_[i] == i ? matrix_(i, i) : -matrix_(i, i)) / std::abs(matrix_(i, i));
       logarithm += std::log(std::abs(matrix_(i, i)));
     }
     if (std::isfinite(logarithm)) return {sign, logarithm};
@@ -77,7 +81,9 @@ class Solver {
 
   // False if the matrix is singular. The next two methods need it done.
   bool Factor() {
-    FactorLu(pacer_, matrix_, sources_);
+    FactorLu(pacer_, matrix_, PivotSize::kModulus, swaps_.data());
+    std::iota(sources_.begin(), sources_.end(), 0);
+    for (int64_t i = 0; i < size(); ++i) std::swap(sources_[i], sources_[swaps_[i]]);
     Real least = std::abs(matrix_(0, 0));
     for (int64_t i = 1; i < size(); ++i) least = std::min(least, std::abs(matrix_(i, i)));
     return least > 0;
@@ -118,9 +124,10 @@ class Solver {
 
   Pacer pacer_;
   Scratch<T> matrix_room_;
-  Scratch<int64_t> sources_room_;
+  Scratch<int32_t> rows_room_;
   MatrixView<T> matrix_ = {};
-  std::span<int64_t> sources_;
+  std::span<int32_t> swaps_;
+  std::span<int32_t> sources_;  // Row i of the factors' product is the matrix's row sources_[i].
 };
 
 Shape BatchOf(const Shape& matrices) { return matrices.Slice(0, matrices.rank() - 2); }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <complex>
-#include <numeric>
 
 #include "Eigen/Core"
 #include "ops/engines/gemm.h"
@@ -127,17 +126,16 @@ struct LuFactorizer {
   // Makes column k a column of L, and updates the columns after it up to `end`.
   void Eliminate(int64_t k, int64_t end) {
     int64_t best = k;
-    auto largest = std::abs(matrix(k, k));
+    auto largest = SizeOfPivot(matrix(k, k));
     for (int64_t i = k + 1; i < matrix.rows; ++i) {
-      const auto size = std::abs(matrix(i, k));
+      const auto size = SizeOfPivot(matrix(i, k));
       best = size > largest ? i : best;
       largest = std::max(largest, size);
     }
     if (best != k) {
       std::swap_ranges(&matrix(k, 0), &matrix(k, 0) + matrix.columns, &matrix(best, 0));
-      std::swap(sources[k], sources[best]);
-      sign = -sign;
     }
+    swaps[k] = static_cast<int32_t>(best);
     const T* __restrict pivot_row = &matrix(k, 0);
     for (int64_t i = k + 1; i < matrix.rows; ++i) {
       T* __restrict row = &matrix(i, 0);
@@ -146,10 +144,15 @@ struct LuFactorizer {
     }
   }
 
+  auto SizeOfPivot(T value) const {
+    const bool sums = !std::floating_point<T> && pivot_size == PivotSize::kSumOfParts;
+    return sums ? std::abs(std::real(value)) + std::abs(std::imag(value)) : std::abs(value);
+  }
+
   Pacer& pacer;
   const MatrixView<T> matrix;
-  const std::span<int64_t> sources;
-  int sign = 1;
+  const PivotSize pivot_size;
+  int32_t* const swaps;
 };
 
 template <typename T>
@@ -193,11 +196,12 @@ void SolveTriangular(Pacer& pacer, Triangle triangle, MatrixView<T> matrix, Matr
 }
 
 template <typename T>
-int FactorLu(Pacer& pacer, MatrixView<T> matrix, std::span<int64_t> sources) {
-  std::iota(sources.begin(), sources.end(), 0);
-  LuFactorizer<T> factorizer{pacer, matrix, sources};
-  factorizer.Factor({0, matrix.columns});
-  return factorizer.sign;
+void FactorLu(Pacer& pacer, MatrixView<T> matrix, PivotSize pivot_size, int32_t* swaps) {
+  const int64_t size = std::min(matrix.rows, matrix.columns);
+  LuFactorizer<T>{pacer, matrix, pivot_size, swaps}.Factor({0, size});
+  if (size == matrix.columns) return;
+  SolveTriangular(pacer, Triangle::kUnitLower, matrix.Block(0, 0, size, size),
+                  matrix.Block(0, size, size, matrix.columns - size));
 }
 
 template <typename T>
@@ -222,18 +226,18 @@ bool FactorCholesky(Pacer& pacer, MatrixView<T> matrix) {
 }
 
 template void SolveTriangular(Pacer&, Triangle, MatrixView<float>, MatrixView<float>);
-template int FactorLu(Pacer&, MatrixView<float>, std::span<int64_t>);
+template void FactorLu(Pacer&, MatrixView<float>, PivotSize, int32_t*);
 template bool FactorCholesky(Pacer&, MatrixView<float>);
 template void SolveTriangular(Pacer&, Triangle, MatrixView<double>, MatrixView<double>);
-template int FactorLu(Pacer&, MatrixView<double>, std::span<int64_t>);
+template void FactorLu(Pacer&, MatrixView<double>, PivotSize, int32_t*);
 template bool FactorCholesky(Pacer&, MatrixView<double>);
 template void SolveTriangular(Pacer&, Triangle, MatrixView<std::complex<float>>,
                               MatrixView<std::complex<float>>);
-template int FactorLu(Pacer&, MatrixView<std::complex<float>>, std::span<int64_t>);
+template void FactorLu(Pacer&, MatrixView<std::complex<float>>, PivotSize, int32_t*);
 template bool FactorCholesky(Pacer&, MatrixView<std::complex<float>>);
 template void SolveTriangular(Pacer&, Triangle, MatrixView<std::complex<double>>,
                               MatrixView<std::complex<double>>);
-template int FactorLu(Pacer&, MatrixView<std::complex<double>>, std::span<int64_t>);
+template void FactorLu(Pacer&, MatrixView<std::complex<double>>, PivotSize, int32_t*);
 template bool FactorCholesky(Pacer&, MatrixView<std::complex<double>>);
 
 }  // namespace tenon

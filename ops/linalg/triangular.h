@@ -4,7 +4,6 @@
 #define TENON_OPS_LINALG_TRIANGULAR_H_
 
 #include <cstdint>
-#include <span>
 
 #include "ops/engines/pacer.h"
 
@@ -32,10 +31,13 @@ enum class Triangle : uint8_t { kLower, kUnitLower, kUpper };
 template <typename T>
 void SolveTriangular(Pacer& pacer, Triangle triangle, MatrixView<T> matrix, MatrixView<T> right);
 
-// Replaces a square matrix by kUnitLower and kUpper factors, with partial pivoting. Row i of their
-// product is the matrix's row sources[i]. Gives the sign of that permutation.
+// How the size of a complex pivot is measured: as TensorFlow does, or as LAPACK does.
+enum class PivotSize : uint8_t { kModulus, kSumOfParts };
+
+// Replaces a matrix by kUnitLower and kUpper factors, with partial pivoting. For each k along the
+// diagonal in turn, it swaps the rows k and swaps[k].
 template <typename T>
-int FactorLu(Pacer& pacer, MatrixView<T> matrix, std::span<int64_t> sources);
+void FactorLu(Pacer& pacer, MatrixView<T> matrix, PivotSize pivot_size, int32_t* swaps);
 
 // Replaces the lower triangle of a Hermitian matrix by its Cholesky factor, and spoils the upper
 // one. False if it is not positive definite.

@@ -20,7 +20,8 @@ template <typename Check>
 void ForRandomMatrices(const Check& check) {
   std::mt19937 random(1);
   for (int trial = 0; trial < 40; ++trial) {
-    const auto size = [&] { return std::uniform_int_distribution<int64_t>(1, 9)(random); };
+    const int64_t most = trial < 30 ? 9 : 50;  // Larger ones are factored in blocks.
+    const auto size = [&] { return std::uniform_int_distribution<int64_t>(1, most)(random); };
     const Shape shape = {3, size(), size()};
     Tensor a = RandomTensor(shape, random);
     if (trial % 2 == 1) {
