@@ -1,4 +1,4 @@
-// The language of op signatures, which docs/adding-an-op.md describes.
+// The language of op signatures, which include/tenon/op_registry.h describes.
 #ifndef TENON_RUNTIME_OP_SIGNATURE_H_
 #define TENON_RUNTIME_OP_SIGNATURE_H_
 

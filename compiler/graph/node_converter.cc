@@ -190,7 +190,9 @@ absl::StatusOr<mlir::Attribute> NodeConverter::Refer(const std::string& name,
       if (type != nullptr) argument.set_type(type->type());
     }
     if (instance_bytes_ > kMaxInstanceBytes) {
-      return InvalidArgument("the generic function \"", name, "\" has too many instances");
+      return InvalidArgument("the generic function \"", name,
+                             "\" has too many instances: the limit is ", kMaxInstanceBytes,
+                             " bytes of them");
     }
     definition = &instance;
   }

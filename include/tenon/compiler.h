@@ -46,7 +46,8 @@ struct CompileOptions {
   // The ops that the model may use. Load it with the same ones.
   const OpRegistry* ops = &BuiltinOps();
 
-  // Picks a SavedModel's meta graph. Empty means "serve", or else the only one.
+  // Picks a SavedModel's meta graph. Empty means "serve", else the one without tags, else the only
+  // one.
   std::vector<std::string> tags;
 
   // Tensors, as "node" or "node:1", that become the inputs and the outputs, under those very names.

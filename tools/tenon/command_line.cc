@@ -87,7 +87,8 @@ void AddModelFlags(CLI::App& app, ModelFlags& flags) {
   CompileOptions& compile = flags.compile;
   StartGroup(app, "Model");
   Add(app, "MODEL", "", flags.path, flag::InputPath,
-      "A .tnb, or a SavedModel, frozen GraphDef or MLIR to compile")
+      app.get_name() == "compile" ? "A SavedModel, frozen GraphDef or MLIR"
+                                  : "A .tnb, or a SavedModel, frozen GraphDef or MLIR to compile")
       ->required();
   Add(app, "--function,--signature", "NAME", compile.function, flag::AnyText,
       "The function to compile or run");

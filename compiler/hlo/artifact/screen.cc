@@ -116,6 +116,11 @@ class Screen {
     Cursor ir = Section(format::Section::kIR);
     Scope top;
     ReadBlock(ir, top, 0);
+    if (is_too_large_) {
+      return InvalidArgument("the module is damaged or past a limit: its regions may nest ",
+                             kMaxRegionDepth, " deep, and a type or attribute may nest ",
+                             kMaxEntryDepth, " deep and have ", kMaxEntryParts, " parts");
+    }
     return ok_ ? absl::OkStatus() : InvalidArgument("the module is damaged");
   }
 
@@ -224,19 +229,26 @@ class Screen {
     return is_vhlo ? "" : nullptr;
   }
 
+  bool IsWithinLimit(bool is_within) {
+    is_too_large_ |= ok_ && !is_within;
+    return is_within;
+  }
+
   // A cycle shows as a path that is too long.
   Extent ExtentOf(size_t index, int depth) {
     if (entries_[index].extent.height > 0) return entries_[index].extent;
     Cursor entry(entries_[index].bytes, ok_);
     const char* field = LayoutOf(index, entry.Number());
     Extent extent = {1, 1};
-    for (entry.Expect(field != nullptr && depth < kMaxEntryDepth); ok_ && *field != 0; ++field) {
+    for (entry.Expect(field != nullptr && IsWithinLimit(depth < kMaxEntryDepth));
+         ok_ && *field != 0; ++field) {
       uint64_t count = *field == '*' ? (++field, entry.Count()) : 1;
       if (*field == '2') count *= 2;
       for (; ok_ && count > 0; --count) {
         const Extent part = ReadField(entry, *field, depth);
         extent = {std::max(extent.height, part.height + 1), extent.parts + part.parts};
-        entry.Expect(extent.height <= kMaxEntryDepth && extent.parts <= kMaxEntryParts);
+        entry.Expect(
+            IsWithinLimit(extent.height <= kMaxEntryDepth && extent.parts <= kMaxEntryParts));
       }
     }
     return entries_[index].extent = extent;
@@ -325,7 +337,8 @@ class Screen {
   void ReadRegions(Cursor& ir, Scope& scope, uint64_t regions, int depth) {
     const size_t outer_size = scope.slots.size();
     const size_t outer_next = scope.next;
-    for (; regions > 0 && ir.Expect(depth < kMaxRegionDepth && ir.Number() == 1); --regions) {
+    for (; regions > 0 && ir.Expect(IsWithinLimit(depth < kMaxRegionDepth) && ir.Number() == 1);
+         --regions) {
       scope.next = outer_size;
       scope.slots.resize(outer_size + ir.Count());
       ReadBlock(ir, scope, depth);
@@ -339,6 +352,7 @@ class Screen {
 
   int version_;
   bool ok_ = true;
+  bool is_too_large_ = false;
   std::array<std::string_view, format::Section::kNumSections> sections_;
   std::vector<std::string_view> strings_;
   std::vector<Dialect> dialects_;

@@ -24,8 +24,7 @@ class JpegReader {
     // Each scan costs a pass over the image, and a few bytes can ask for one.
     progress_.progress_monitor = [](j_common_ptr common) {
       Of(common).calls_.Spend(Of(common).info.image_width, 20);
-      if (Of(common).info.input_scan_number > kMaxScans)
-        ERREXIT1(common, JERR_BAD_SCAN_SCRIPT, kMaxScans);
+      if (Of(common).info.input_scan_number > kMaxScans) Fail(common);
     };
   }
   JpegReader(const JpegReader&) = delete;
@@ -35,6 +34,9 @@ class JpegReader {
   template <typename Step>
   absl::Status Try(const Step& step) {
     if (calls_.Try(step)) return absl::OkStatus();
+    if (info.input_scan_number > kMaxScans) {
+      return InvalidArgument("the JPEG has more scans than the limit of ", kMaxScans);
+    }
     char message[JMSG_LENGTH_MAX];
     errors_.format_message(reinterpret_cast<j_common_ptr>(&info), message);
     return InvalidArgument("cannot decode the JPEG: ", std::string_view(message));
