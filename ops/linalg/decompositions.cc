@@ -148,8 +148,9 @@ struct Decomposition {
     if (task == Task::kEigen) return SymmetricEigen(pacer, std::move(matrix), basis);
     const double damping = *c.input(2).data<double>();
     if (damping < 0) return InvalidArgument("l2_regularizer ", damping, " is negative");
+    // Only TensorFlow's slow method judges the rank, and does so in the operand's precision.
     return LeastSquares(pacer, matrix, Load(c.input(1), index), is_damped ? damping : 0,
-                        c.input_type(0) == DType::kFloat32
+                        c.input_type(0) == DType::kFloat32 && !is_damped
                             ? std::numeric_limits<float>::epsilon()
                             : std::numeric_limits<double>::epsilon());
   }

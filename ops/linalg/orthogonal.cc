@@ -78,9 +78,14 @@ struct Reflections {
 
   // Makes the kth the one that clears its own column, and gives the element that is left.
   double Make(int64_t k) {
+    auto column = packed.col(k).tail(packed.rows() - k - shift);
+    // Squares that overflowed or were flushed to zero would leave it no reflection.
+    const double largest = column.cwiseAbs().maxCoeff();
+    const double unit = std::isnormal(largest) ? largest : 1;
+    column /= unit;
     double left = 0;
-    packed.col(k).tail(packed.rows() - k - shift).makeHouseholderInPlace(scales[k], left);
-    return left;
+    column.makeHouseholderInPlace(scales[k], left);
+    return left * unit;
   }
 
   void Reflect(Pacer& pacer, int64_t k, double* column) const {
@@ -244,10 +249,11 @@ Vector Orthogonalize(Pacer& pacer, Matrix& matrix, Matrix& turns) {
     for (int64_t i = 0; i < size; ++i) {
       for (int64_t j = i + 1; j < size; ++j) {
         pacer.Spend(size + 50, 2 * kNanosPerElement);
+        // The matrix is scaled to 1, so such columns hold only rounding errors.
+        const auto [shorter, longer] = std::minmax(lengths[i], lengths[j]);
+        if (longer <= kEpsilon || shorter <= kEpsilon * kEpsilon) continue;
         const double product = dot(i, j);
-        if (std::min(lengths[i], lengths[j]) == 0 ||
-            std::abs(product) <= tolerance * lengths[i] * lengths[j])
-          continue;
+        if (std::abs(product) <= tolerance * shorter * longer) continue;
         const double cotangent =
             (lengths[j] - lengths[i]) * (lengths[j] + lengths[i]) / (2 * product);
         const double tangent = 1 / (cotangent + std::copysign(Length(1.0, cotangent), cotangent));

@@ -71,12 +71,11 @@ class Solver {
     T sign = 1;
     Real logarithm = 0;
     for (int64_t i = 0; i < size(); ++i) {
-      sign *= (swaps_[i] == i ? matrix_(i, i) : -matrix_(i, i)) / std::abs(matrix_(i, i));
-      logarithm += std::log(std::abs(matrix_(i, i)));
+      const T pivot = swaps_[i] == i ? matrix_(i, i) : -matrix_(i, i);
+      sign *= SignOf(pivot);
+      logarithm += std::log(std::abs(pivot));
     }
-    if (std::isfinite(logarithm)) return {sign, logarithm};
-    constexpr Real kInfinity = std::numeric_limits<Real>::infinity();
-    return {0, logarithm > 0 ? kInfinity : -kInfinity};
+    return {sign, logarithm};
   }
 
   // False if the matrix is singular. The next two methods need it done.
@@ -84,7 +83,7 @@ class Solver {
     FactorLu(pacer_, matrix_, PivotSize::kModulus, swaps_.data());
     std::iota(sources_.begin(), sources_.end(), 0);
     for (int64_t i = 0; i < size(); ++i) std::swap(sources_[i], sources_[swaps_[i]]);
-    Real least = std::abs(matrix_(0, 0));
+    Real least = size() > 0 ? std::abs(matrix_(0, 0)) : 1;
     for (int64_t i = 1; i < size(); ++i) least = std::min(least, std::abs(matrix_(i, i)));
     return least > 0;
   }
@@ -119,6 +118,12 @@ class Solver {
 
  private:
   using Real = Eigen::NumTraits<T>::Real;
+
+  static T SignOf(T value) {
+    const Real modulus = std::abs(value);
+    if (std::isinf(modulus)) return std::copysign(Real{1}, std::real(value));
+    return modulus == 0 ? T{0} : value / modulus;
+  }
 
   int64_t size() const { return matrix_.rows; }
 

@@ -157,5 +157,29 @@ TEST(MatrixSolveLs, SatisfiesTheNormalEquations) {
   });
 }
 
+TEST(Determinant, KeepsNansAndInfinitiesAndIsOneForAnEmptyMatrix) {
+  const auto determinant = [](int64_t size, std::initializer_list<float> elements) {
+    return *Apply("MatrixDeterminant", {MakeTensor<float>({size, size}, elements)}).data<float>();
+  };
+  EXPECT_TRUE(std::isnan(determinant(2, {1, 2, NAN, 4})));
+  EXPECT_EQ(determinant(2, {-INFINITY, 0, 0, 1}), -INFINITY);
+  EXPECT_EQ(determinant(2, {1, 2, 2, 4}), 0);
+  EXPECT_EQ(determinant(0, {}), 1);
+}
+
+TEST(LeastSquares, KeepsColumnsOfVeryDifferentScales) {
+  const Tensor solution =
+      Apply("MatrixSolveLs", {MakeTensor<float>({2, 2}, {1e4F, 0, 0, 1e-4F}),
+                              MakeTensor<float>({2, 1}, {1, 1}), Tensor::Scalar(0.0)});
+  EXPECT_TRUE(Near(solution, MakeTensor<float>({2, 1}, {1e-4F, 1e4F}), 1e-5));
+}
+
+TEST(Qr, StaysOrthogonalWhereSquaresUnderflow) {
+  const Tensor a = MakeTensor<double>({3, 2}, {0, 1, 1.6e-154, 2, 1.4e-154, 3});
+  const std::vector<Tensor> qr = RunOp("Qr", {a}, {{}, {kFloat64, kFloat64}}).value();
+  EXPECT_TRUE(HasOrthonormalColumns(qr[0]));
+  EXPECT_TRUE(Near(Times(qr[0], qr[1]), a, 1e-12));
+}
+
 }  // namespace
 }  // namespace tenon

@@ -36,6 +36,7 @@ and the two `complex` types. An attribute without a default is required.
 | `RaggedTensorToVariant` | A batch of variants is a vector, which only list ops, `Shape`, `Size`, `Rank` and `RaggedTensorFromVariant` read |
 | `ApproxTopK` | It finds the largest elements along the last axis, exactly |
 | `Svd`, `MatrixSolveLs` | They use Jacobi's method, which is slow beyond a hundred or so columns |
+| `Svd`, `SelfAdjointEigV2` | A vector may have the opposite sign, which is as right |
 
 ## Every op
 )";
