@@ -1,35 +1,9 @@
-// A program of its own, because it replaces operator new to count its calls.
-#include <atomic>
-#include <cstdlib>
-#include <new>
-
+// A repeated request leaves the heap alone.
 #include "tenon/compiler.h"
 #include "tenon/model.h"
+#include "tests/heap/rigged_heap.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/testing.h"
-
-namespace {
-
-std::atomic<int64_t> allocations = 0;
-
-void* Allocate(size_t size, std::align_val_t alignment = std::align_val_t{16}) {
-  ++allocations;
-  void* block = nullptr;
-  return posix_memalign(&block, std::max(sizeof(void*), static_cast<size_t>(alignment)), size) == 0
-             ? block
-             : nullptr;
-}
-
-}  // namespace
-
-// The forms that are left out call these.
-void* operator new(size_t size) { return Allocate(size); }
-void* operator new(size_t size, const std::nothrow_t&) noexcept { return Allocate(size); }
-void* operator new(size_t size, std::align_val_t alignment) { return Allocate(size, alignment); }
-void operator delete(void* block) noexcept { std::free(block); }
-void operator delete(void* block, size_t) noexcept { std::free(block); }
-void operator delete(void* block, std::align_val_t) noexcept { std::free(block); }
-void operator delete(void* block, size_t, std::align_val_t) noexcept { std::free(block); }
 
 namespace tenon {
 namespace {
@@ -69,10 +43,10 @@ TEST(Allocation, ARepeatedCallWithReusedOutputsMakesNone) {
       const Tensor input = RandomTensor({rows, 64}, random);
       std::vector<Tensor> outputs;
       const auto allocations_in = [&](int calls) {
-        const int64_t before = allocations;
+        const int64_t before = heap::successes_left;
         for (int i = 0; i < calls; ++i)
           EXPECT_TRUE(model.Run(model.signatures()[0], {&input, 1}, outputs).ok());
-        return allocations - before;
+        return before - heap::successes_left;
       };
       EXPECT_GT(allocations_in(3), 0) << "the first calls record the plan and make its arena";
       EXPECT_EQ(allocations_in(100), 0) << rows << " rows on " << threads << " threads";

@@ -1,52 +1,14 @@
-// Fails each allocation in turn. A program of its own, because it replaces operator new.
+// Fails each allocation in turn.
 #include <atomic>
-#include <cstdlib>
 #include <functional>
-#include <new>
 #include <optional>
 #include <thread>
 
+#include "tests/heap/rigged_heap.h"
 #include "tests/support/program_builder.h"
 #include "tests/support/service.h"
 #include "tests/support/testing.h"
 #include "tests/support/thread_pool.h"
-
-namespace {
-
-constexpr int64_t kNever = INT64_MAX;
-
-std::atomic<int64_t> live_blocks = 0;
-std::atomic<int64_t> successes_left = kNever;
-std::atomic<bool> keeps_failing = false;
-
-void* TryAllocate(size_t size, std::align_val_t alignment = std::align_val_t{16}) {
-  const int64_t left = successes_left--;
-  void* block = nullptr;
-  if (left == 0 || (left < 0 && keeps_failing) ||
-      posix_memalign(&block, std::max(sizeof(void*), static_cast<size_t>(alignment)), size) != 0) {
-    return nullptr;
-  }
-  ++live_blocks;
-  return block;
-}
-
-void* OrThrow(void* block) { return block != nullptr ? block : throw std::bad_alloc(); }
-
-void Free(void* block) {
-  if (block != nullptr) --live_blocks;
-  std::free(block);
-}
-
-}  // namespace
-
-// The forms that are left out call these.
-void* operator new(size_t size) { return OrThrow(TryAllocate(size)); }
-void* operator new(size_t size, const std::nothrow_t&) noexcept { return TryAllocate(size); }
-void* operator new(size_t size, std::align_val_t to) { return OrThrow(TryAllocate(size, to)); }
-void operator delete(void* block) noexcept { Free(block); }
-void operator delete(void* block, size_t) noexcept { Free(block); }
-void operator delete(void* block, std::align_val_t) noexcept { Free(block); }
-void operator delete(void* block, size_t, std::align_val_t) noexcept { Free(block); }
 
 namespace tenon {
 namespace {
@@ -59,21 +21,21 @@ using Failing = std::function<void(absl::FunctionRef<void()>)>;
 void FailEachAllocation(const std::function<void(const Failing& failing)>& trial) {
   trial([](absl::FunctionRef<void()> work) { work(); });  // Makes what a process keeps.
   for (const bool persistent : {false, true}) {
-    keeps_failing = persistent;
+    heap::keeps_failing = persistent;
     bool has_failed = true;
     int64_t successes = 0;
     const Failing failing = [&](absl::FunctionRef<void()> work) {
-      successes_left = successes;
+      heap::successes_left = successes;
       work();
-      has_failed = successes_left.exchange(kNever) < 0;
+      has_failed = heap::successes_left.exchange(heap::kNever) < 0;
     };
     for (; has_failed && !::testing::Test::HasFailure(); ++successes) {
-      const int64_t before = live_blocks;
+      const int64_t before = heap::live_blocks;
       trial(failing);
       // The timer's thread may still be letting go of a request.
-      for (int i = 0; i < 10'000 && live_blocks > before; ++i)
+      for (int i = 0; i < 10'000 && heap::live_blocks > before; ++i)
         absl::SleepFor(absl::Milliseconds(1));
-      EXPECT_LE(live_blocks, before) << "a leak";
+      EXPECT_LE(heap::live_blocks, before) << "a leak";
     }
     EXPECT_FALSE(::testing::Test::HasFailure())
         << "at allocation " << successes - 1 << (persistent ? " and all after it" : "");
