@@ -7,7 +7,7 @@ if(TENON_URL)
   FetchContent_Declare(tenon GIT_REPOSITORY ${TENON_URL} GIT_TAG ${TENON_TAG})
   FetchContent_MakeAvailable(tenon)
 else()
-  find_package(tenon 0.0 REQUIRED)
+  find_package(tenon 0.1 REQUIRED)
 endif()
 
 add_executable(classify classify.cc)
