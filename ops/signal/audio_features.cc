@@ -198,7 +198,7 @@ struct Mfcc {
     return c.Run(
         [=, this, cosines = Cosines(), frames = shape[0] * shape[1]](const RunContext& io) {
           constexpr double kLeastEnergy = 1e-12;
-          const auto nanos = static_cast<double>(2 * bins + (10 + coefficients / 4) * filters);
+          const double nanos = static_cast<double>(8 * bins + (40 + coefficients) * filters) / 4;
           io.ParallelFor(frames, nanos, [&](int64_t begin, int64_t end, int worker) {
             double* bands = io.scratch<double>() + worker * room;
             double* sums = bands + filters + 2;
