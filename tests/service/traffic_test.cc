@@ -1,5 +1,7 @@
 // A service on a bad day: too many requests of every kind and shape, some of them bad, late or
 // cancelled, while the model is swapped. TENON_SOAK_SECONDS makes it last, and adds a report.
+#include <malloc.h>
+
 #include <array>
 #include <atomic>
 #include <condition_variable>
@@ -26,6 +28,12 @@ double ResidentMegabytes() {
   double resident = 0;
   std::ifstream("/proc/self/statm") >> size >> resident;
   return resident * getpagesize() / 1e6;
+}
+
+// Unlike the resident size, this leaves out what the system allocator keeps after a burst.
+double HeapMegabytes() {
+  const struct mallinfo2 heap = mallinfo2();
+  return static_cast<double>(heap.uordblks + heap.hblkhd) / 1e6;
 }
 
 // Runs tasks late, and in any order.
@@ -175,14 +183,18 @@ TEST(Traffic, GetsRightAnswersAtTwiceTheSustainableLoad) {
   std::vector<double> megabytes;
   for (int i = 0; i < kRounds; ++i) {
     const double offered = traffic.Run(round, 2 * sustainable);
-    megabytes.push_back(ResidentMegabytes());
+    megabytes.push_back(HeapMegabytes());
     if (wanted == nullptr) continue;
     std::cout << "offered " << offered << "/s, of " << sustainable << "/s sustainable; "
-              << megabytes.back() << " MB resident" << std::endl;  // NOLINT(performance-avoid-endl)
+              << megabytes.back() << " MB in use, " << ResidentMegabytes() << " MB resident\n"
+              << std::flush;
   }
   traffic.ExpectEveryKindOfAnswer();
   if (wanted == nullptr) return;  // The heap takes longer than a short run to reach its size.
   traffic.Report();
+  malloc_trim(0);
+  std::cout << ResidentMegabytes()
+            << " MB resident once the allocator has given back what is free\n";
   EXPECT_LT(megabytes.back(), 1.25 * megabytes[2]);
 }
 
