@@ -2,6 +2,7 @@
 // cancelled, while the model is swapped. TENON_SOAK_SECONDS makes it last, and adds a report.
 #include <malloc.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <condition_variable>
@@ -195,7 +196,9 @@ TEST(Traffic, GetsRightAnswersAtTwiceTheSustainableLoad) {
   malloc_trim(0);
   std::cout << ResidentMegabytes()
             << " MB resident once the allocator has given back what is free\n";
-  EXPECT_LT(megabytes.back(), 1.25 * megabytes[2]);
+  // One reading can be high, but a leak raises the lowest too.
+  const std::span<const double> readings = megabytes;
+  EXPECT_LT(std::ranges::min(readings.last(3)), 1.05 * std::ranges::min(readings.first(3)));
 }
 
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)  // They hold on to memory.
