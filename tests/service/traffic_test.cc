@@ -181,13 +181,15 @@ TEST(Traffic, GetsRightAnswersAtTwiceTheSustainableLoad) {
   const absl::Duration round = absl::Seconds(wanted ? std::strtod(wanted, nullptr) : 2) / kRounds;
   Traffic traffic(nullptr);
   const double sustainable = traffic.Run(std::min(round, absl::Seconds(5)));
-  std::vector<double> megabytes;
+  std::vector<double> in_use;
+  std::vector<double> resident;
   for (int i = 0; i < kRounds; ++i) {
     const double offered = traffic.Run(round, 2 * sustainable);
-    megabytes.push_back(HeapMegabytes());
+    in_use.push_back(HeapMegabytes());
+    resident.push_back(ResidentMegabytes());
     if (wanted == nullptr) continue;
     std::cout << "offered " << offered << "/s, of " << sustainable << "/s sustainable; "
-              << megabytes.back() << " MB in use, " << ResidentMegabytes() << " MB resident\n"
+              << in_use.back() << " MB in use, " << resident.back() << " MB resident\n"
               << std::flush;
   }
   traffic.ExpectEveryKindOfAnswer();
@@ -196,8 +198,9 @@ TEST(Traffic, GetsRightAnswersAtTwiceTheSustainableLoad) {
   malloc_trim(0);
   std::cout << ResidentMegabytes()
             << " MB resident once the allocator has given back what is free\n";
+  EXPECT_LT(resident.back(), 1.25 * resident[2]);
   // One reading can be high, but a leak raises the lowest too.
-  const std::span<const double> readings = megabytes;
+  const std::span<const double> readings = in_use;
   EXPECT_LT(std::ranges::min(readings.last(3)), 1.05 * std::ranges::min(readings.first(3)));
 }
 
